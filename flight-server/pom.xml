@@ -43,4 +43,34 @@
       <scope>runtime</scope>
     </dependency>
   </dependencies>
+
+  <!-- target/lib holds every jar that bin/rabbet runs on, this module's too. -->
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <outputDirectory>${project.build.directory}/lib</outputDirectory>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <!-- Native transports that loopback does not need, and annotations that nothing reads at run time. -->
+              <excludeArtifactIds>netty-transport-native-epoll,netty-transport-native-kqueue,error_prone_annotations,j2objc-annotations,animal-sniffer-annotations,annotations,jsr305,listenablefuture</excludeArtifactIds>
+              <excludeClassifiers>windows-x86_64</excludeClassifiers>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,20 @@
+package dev.rabbet.cli;
+
+/**
+ * Switches SIMD on by adding the Vector API's module to the running JVM, as the JDK does for its own agents. The module
+ * lands in a child of the boot layer, so its presence shows in {@code Class.forName}, not in {@code ModuleLayer.boot()}.
+ */
+final class VectorModule {
+    private VectorModule() {}
+
+    /** Must come before the engine's first use, which chooses the kernels once. */
+    static void load() {
+        try {
+            Class.forName("jdk.internal.module.Modules")
+                    .getMethod("loadModule", String.class)
+                    .invoke(null, "jdk.incubator.vector");
+        } catch (ReflectiveOperationException refused) {
+            // A JVM started without bin/jvm.options. The engine has scalar twins, and says so in its stats.
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.rabbet.files.csv;
+
+import dev.rabbet.files.Column;
+import dev.rabbet.files.csv.ColumnSurvey.Empty;
+import dev.rabbet.files.csv.ColumnSurvey.Text;
+import dev.rabbet.files.csv.ColumnSurvey.Typed;
+import dev.rabbet.files.csv.ColumnSurvey.Verdict;
+import java.util.Optional;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+
+/** A column of a CSV file, whose type a caller may still adjust to the join before reading. */
+public final class CsvColumn {
+    private final String name;
+    private final int position;
+    private Verdict verdict;
+    private ArrowType type;
+    private boolean spelled;
+
+    CsvColumn(String name, int position, Verdict verdict) {
+        this.name = name;
+        this.position = position;
+        this.verdict = verdict;
+        type = switch (verdict) {
+            case Empty _ -> ArrowType.Null.INSTANCE;
+            case Typed typed -> typed.reading().type().orElseThrow();
+            default -> ArrowType.Utf8.INSTANCE;
+        };
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public ArrowType type() {
+        return type;
+    }
+
+    /** If the cells have two meanings: an example, and how to choose. Such a column is read as text. */
+    public Optional<String> doubt() {
+        return verdict instanceof ColumnSurvey.Ambiguous(String doubt) ? Optional.of(doubt) : Optional.empty();
+    }
+
+    /** Ends the sentence "It is text, since ...". */
+    public Optional<String> reasonForText() {
+        return verdict instanceof Text(String reason) ? Optional.of(reason) : Optional.empty();
+    }
+
+    public void readAsText(String reason) {
+        if (!(verdict instanceof Text)) {
+            verdict = new Text(reason);
+            type = ArrowType.Utf8.INSTANCE;
+        }
+    }
+
+    /** Makes doubles decimals if they fit, since a decimal compared with a double is rounded first. */
+    public void readExactly() {
+        if (type instanceof ArrowType.FloatingPoint
+                && verdict instanceof Typed typed
+                && typed.reading() instanceof NumberReading numbers) {
+            type = numbers.decimalType().orElse(type);
+        }
+    }
+
+    /** Has each cell's text travel beside its value, if printing the value might not give it back. */
+    public void keepSpelling() {
+        spelled = true;
+    }
+
+    int position() {
+        return position;
+    }
+
+    Verdict verdict() {
+        return verdict;
+    }
+
+    Field field() {
+        return spelled && verdict instanceof Typed typed && !typed.canonical()
+                ? Column.spelled(name, type)
+                : Field.nullable(name, type);
+    }
+}

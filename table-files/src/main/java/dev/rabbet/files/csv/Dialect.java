@@ -1,0 +1,15 @@
+package dev.rabbet.files.csv;
+
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+
+/**
+ * How to cut one file into cells.
+ *
+ * @param padded whether a space follows each separator, and so belongs to no cell
+ */
+record Dialect(String name, Path path, Charset encoding, char separator, boolean padded) {
+    Dialect withPadding() {
+        return new Dialect(name, path, encoding, separator, true);
+    }
+}

@@ -1,0 +1,116 @@
+package dev.rabbet.vector;
+
+import static dev.rabbet.vector.Memory.byteAt;
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setByte;
+import static dev.rabbet.vector.Memory.setLong;
+
+/** Bitmaps, a word at a time. */
+public final class Bits {
+    private Bits() {}
+
+    public static int words(int bits) {
+        return (bits + 63) >>> 6;
+    }
+
+    public static long bytes(int bits) {
+        return 8L * words(bits);
+    }
+
+    public static boolean get(long bitmap, int index) {
+        return (byteAt(bitmap, index >>> 3) >>> (index & 7) & 1) != 0;
+    }
+
+    public static void set(long bitmap, int index) {
+        setByte(bitmap, index >>> 3, byteAt(bitmap, index >>> 3) | 1 << (index & 7));
+    }
+
+    public static void clear(long bitmap, int index) {
+        setByte(bitmap, index >>> 3, byteAt(bitmap, index >>> 3) & ~(1 << (index & 7)));
+    }
+
+    /** Word number {@code word} of a bitmap of {@code length} bits, without the bits past its end. */
+    public static long word(long bitmap, int word, int length) {
+        int left = length - 64 * word;
+        return left >= 64 ? longAt(bitmap, word) : longAt(bitmap, word) & ~(-1L << left);
+    }
+
+    public static int count(long bitmap, int length) {
+        int total = 0;
+        for (int word = 0; word < words(length); word++) {
+            total += Long.bitCount(word(bitmap, word, length));
+        }
+        return total;
+    }
+
+    public static void and(long first, long second, int length, long out) {
+        for (int word = 0; word < words(length); word++) {
+            setLong(out, word, longAt(first, word) & longAt(second, word));
+        }
+    }
+
+    public static void andNot(long first, long second, int length, long out) {
+        for (int word = 0; word < words(length); word++) {
+            setLong(out, word, longAt(first, word) & ~longAt(second, word));
+        }
+    }
+
+    public static void or(long first, long second, int length, long out) {
+        for (int word = 0; word < words(length); word++) {
+            setLong(out, word, longAt(first, word) | longAt(second, word));
+        }
+    }
+
+    public static void not(long bitmap, int length, long out) {
+        for (int word = 0; word < words(length); word++) {
+            setLong(out, word, ~longAt(bitmap, word));
+        }
+    }
+
+    /** Copies {@code length} bits between any two bit positions, and leaves the bits around them as they were. */
+    public static void copy(long from, int fromBit, long to, int toBit, int length) {
+        // 56 bits fit in one unaligned word whatever their offset in the first byte.
+        for (long done = 0; done < length; done += 56) {
+            long mask = ~(-1L << Math.min(56, length - done));
+            long source = fromBit + done;
+            long target = toBit + done;
+            long bits = longAt(from + (source >>> 3), 0) >>> (source & 7) & mask;
+            long address = to + (target >>> 3);
+            setLong(address, 0, longAt(address, 0) & ~(mask << (target & 7)) | bits << (target & 7));
+        }
+    }
+
+    /** {@code out[i] = bitmap[rows[i]]}, and 0 for no row. */
+    public static void gather(long bitmap, long rows, int count, long out) {
+        for (int first = 0; first < count; first += 64) {
+            long bits = 0;
+            for (int i = Math.min(64, count - first) - 1; i >= 0; i--) {
+                int row = intAt(rows, first + i);
+                int present = ~row >> 31;
+                bits = bits << 1 | byteAt(bitmap, (row & present) >>> 3) >>> (row & 7) & present & 1;
+            }
+            setLong(out, first >>> 6, bits);
+        }
+    }
+
+    /** Sets the bit of each word that lies in {@code [min, min + size)} and whose bit is set; bit {@code size} is not. */
+    public static void lookUp(long bitmap, long min, long size, long words, int count, long out) {
+        for (int first = 0; first < count; first += 64) {
+            long bits = 0;
+            for (int i = Math.min(64, count - first) - 1; i >= 0; i--) {
+                long index = Gathering.clamp(longAt(words, first + i) - min, size);
+                bits = bits << 1 | longAt(bitmap, index >>> 6) >>> index & 1;
+            }
+            setLong(out, first >>> 6, bits);
+        }
+    }
+
+    /** Sets the bit of each byte that is 0, where all are 0 or 1. */
+    public static void ofZeroBytes(long bytes, int count, long out) {
+        for (int eight = 0; eight < Math.ceilDiv(count, 8); eight++) {
+            // The product moves the lowest bit of each byte into the top byte.
+            setByte(out, eight, (int) ((~longAt(bytes, eight) & 0x0101010101010101L) * 0x0102040810204080L >>> 56));
+        }
+    }
+}

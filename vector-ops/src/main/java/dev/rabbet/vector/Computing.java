@@ -1,0 +1,97 @@
+package dev.rabbet.vector;
+
+import static dev.rabbet.vector.Memory.doubleAt;
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setDouble;
+import static dev.rabbet.vector.Memory.setLong;
+
+/** Arithmetic on arrays of words and doubles. */
+public class Computing {
+    /** An operation on two doubles. */
+    public enum Operation {
+        ADD,
+        SUBTRACT,
+        MULTIPLY,
+        DIVIDE
+    }
+
+    /** Adds words, wrapping around; returns whether any sum did. */
+    public boolean add(long first, long second, int count, long out) {
+        long overflow = 0;
+        for (int i = 0; i < count; i++) {
+            long left = longAt(first, i);
+            long right = longAt(second, i);
+            long sum = left + right;
+            overflow |= (left ^ sum) & (right ^ sum);
+            setLong(out, i, sum);
+        }
+        return overflow < 0;
+    }
+
+    /** Subtracts words, wrapping around; returns whether any difference did. */
+    public boolean subtract(long first, long second, int count, long out) {
+        long overflow = 0;
+        for (int i = 0; i < count; i++) {
+            long left = longAt(first, i);
+            long right = longAt(second, i);
+            long difference = left - right;
+            overflow |= (left ^ right) & (left ^ difference);
+            setLong(out, i, difference);
+        }
+        return overflow < 0;
+    }
+
+    /** Multiplies words, wrapping around; returns whether any product did. No SIMD set has the high half. */
+    public static boolean multiply(long first, long second, int count, long out) {
+        long overflow = 0;
+        for (int i = 0; i < count; i++) {
+            long left = longAt(first, i);
+            long right = longAt(second, i);
+            long product = left * right;
+            overflow |= Math.multiplyHigh(left, right) ^ product >> 63;
+            setLong(out, i, product);
+        }
+        return overflow != 0;
+    }
+
+    public void doubles(Operation operation, long first, long second, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            double left = doubleAt(first, i);
+            double right = doubleAt(second, i);
+            setDouble(
+                    out,
+                    i,
+                    switch (operation) {
+                        case ADD -> left + right;
+                        case SUBTRACT -> left - right;
+                        case MULTIPLY -> left * right;
+                        case DIVIDE -> left / right;
+                    });
+        }
+    }
+
+    /** Widens signed 32-bit integers to words. */
+    public void widen(long ints, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            setLong(out, i, intAt(ints, i));
+        }
+    }
+
+    /** The word that sorts as a double does, with -0.0 as 0.0 and every NaN as one value above infinity. */
+    public static long orderedWord(double value) {
+        long bits = Double.doubleToLongBits(value + 0.0);
+        return bits ^ bits >> 63 >>> 1;
+    }
+
+    /** The inverse of {@link #orderedWord}. */
+    public static double orderedDouble(long word) {
+        return Double.longBitsToDouble(word ^ word >> 63 >>> 1);
+    }
+
+    public void orderedWords(long doubles, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            setLong(out, i, orderedWord(doubleAt(doubles, i)));
+        }
+    }
+}

@@ -1,0 +1,169 @@
+package dev.rabbet.vector;
+
+import static dev.rabbet.vector.Memory.byteAt;
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setByte;
+import static dev.rabbet.vector.Memory.setInt;
+import static dev.rabbet.vector.Memory.setLong;
+import static dev.rabbet.vector.Memory.setShort;
+import static dev.rabbet.vector.Memory.shortAt;
+
+/**
+ * Copies values by row number. The Vector API gathers only from heap arrays, so values of up to eight bytes move one at
+ * a time, and SIMD moves wider values and text.
+ */
+public class Gathering {
+    /** Writes exactly {@code out[i] = values[rows[i]]} for values of {@code width} bytes; no row may be -1. */
+    public final void gather(long values, int width, long rows, int count, long out) {
+        switch (width) {
+            case 4 -> ints(values, rows, count, out);
+            case 8 -> longs(values, rows, count, out);
+            default -> gatherOrZero(values, width, rows, count, out);
+        }
+    }
+
+    /** As {@link #gather}, with zeros for row -1. */
+    public final void gatherOrZero(long values, int width, long rows, int count, long out) {
+        switch (width) {
+            case 1 -> bytesOrZero(values, rows, count, out);
+            case 2 -> shortsOrZero(values, rows, count, out);
+            case 4 -> intsOr(values, rows, count, 0, out);
+            case 8 -> longsOrZero(values, rows, count, out);
+            case 16, 32 -> wideOrZero(values, width, rows, count, out);
+            default -> anyOrZero(values, width, rows, count, out);
+        }
+    }
+
+    private static void ints(long values, long rows, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            setInt(out, i, intAt(values, intAt(rows, i)));
+        }
+    }
+
+    private static void longs(long values, long rows, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            setLong(out, i, longAt(values, intAt(rows, i)));
+        }
+    }
+
+    private static void bytesOrZero(long values, long rows, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            int row = intAt(rows, i);
+            int present = ~row >> 31;
+            setByte(out, i, byteAt(values, row & present) & present);
+        }
+    }
+
+    private static void shortsOrZero(long values, long rows, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            int row = intAt(rows, i);
+            int present = ~row >> 31;
+            setShort(out, i, shortAt(values, row & present) & present);
+        }
+    }
+
+    /** Gathers 32-bit values, with {@code absent} (0 or -1) for row -1. */
+    public static void intsOr(long values, long rows, int count, int absent, long out) {
+        for (int i = 0; i < count; i++) {
+            int row = intAt(rows, i);
+            int missing = row >> 31;
+            setInt(out, i, intAt(values, row & ~missing) & ~missing | missing & absent);
+        }
+    }
+
+    private static void longsOrZero(long values, long rows, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            long row = intAt(rows, i);
+            long present = ~row >> 63;
+            setLong(out, i, longAt(values, row & present) & present);
+        }
+    }
+
+    /** Gathers values of 16 or 32 bytes. */
+    public void wideOrZero(long values, int width, long rows, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            long row = intAt(rows, i);
+            long present = ~row >> 63;
+            for (int at = 0; at < width; at += 8) {
+                setLong(out + (long) i * width + at, 0, longAt(values + (row & present) * width + at, 0) & present);
+            }
+        }
+    }
+
+    private static void anyOrZero(long values, int width, long rows, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            long row = intAt(rows, i);
+            if (row < 0) {
+                Memory.fill(out + (long) i * width, width, 0);
+            } else {
+                Memory.copy(values + row * width, out + (long) i * width, width);
+            }
+        }
+    }
+
+    /**
+     * The first half of gathering text with 32-bit offsets: writes where each value starts in the source, and the
+     * result's offsets. Apart from the copy, so that the stores' addresses do not wait on these random loads.
+     *
+     * @return the result's bytes; if they are over 2 GiB, the offsets are void
+     */
+    public static long measureText(long offsets, long rows, int count, long starts, long outOffsets) {
+        long total = 0;
+        setInt(outOffsets, 0, 0);
+        for (int i = 0; i < count; i++) {
+            long row = intAt(rows, i);
+            long present = ~row >> 63;
+            long bounds = longAt(offsets + 4 * (row & present), 0) & present;
+            total += (int) (bounds >>> 32) - (int) bounds;
+            setInt(starts, i, (int) bounds);
+            setInt(outOffsets + 4, i, (int) total);
+        }
+        return total;
+    }
+
+    /** The second half: copies each value, of at most {@code longest} bytes, to its offset. */
+    public void copyText(long data, long starts, long outOffsets, int count, int longest, long out) {
+        if (longest <= 8) {
+            copyWords(data, starts, outOffsets, count, out);
+            return;
+        }
+        for (int i = 0; i < count; i++) {
+            int offset = intAt(outOffsets, i);
+            Memory.copyPadded(data + intAt(starts, i), out + offset, intAt(outOffsets + 4, i) - offset);
+        }
+    }
+
+    private static void copyWords(long data, long starts, long outOffsets, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            setLong(out + intAt(outOffsets, i), 0, longAt(data + intAt(starts, i), 0));
+        }
+    }
+
+    /**
+     * Writes exactly {@code slots[word - min] - 1} for each word, where {@code slots[size]} stands for those outside.
+     * The size is below 2^31.
+     */
+    public void lookUp(long slots, long min, long size, long words, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            setInt(out, i, intAt(slots, clamp(longAt(words, i) - min, size)) - 1);
+        }
+    }
+
+    /** The index if it is in {@code [0, size)}, and else the size; without a branch. */
+    static long clamp(long index, long size) {
+        long excess = index - size;
+        return size + (excess & (excess & ~index) >> 63);
+    }
+
+    /** Gathers the spans {@code [bounds[row], bounds[row + 1])}, and an empty one for row -1. */
+    public static void bounds(long bounds, long rows, int count, long starts, long ends) {
+        for (int i = 0; i < count; i++) {
+            long row = intAt(rows, i);
+            long present = ~row >> 63;
+            long both = longAt(bounds + 4 * (row & present), 0) & present;
+            setInt(starts, i, (int) both);
+            setInt(ends, i, (int) (both >>> 32));
+        }
+    }
+}

@@ -1,0 +1,174 @@
+package dev.rabbet.vector;
+
+import static dev.rabbet.vector.Memory.byteAt;
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
+import static dev.rabbet.vector.Memory.setLong;
+
+/**
+ * Hashing, and a hash table from words to rows.
+ *
+ * <p>A bucket is one cache line: four keys, their four rows, a fifth row that answers for every other key, and a count.
+ * Rows are stored plus one, so zeroed memory is an empty table.
+ *
+ * <pre>
+ * keys  17  42   0   0      Probing 42 finds lane 1, so row 7. Probing 5 finds no lane, so lane 4: row -1, or
+ * rows   4   8   0   0  0   OVERFLOWED if the bucket has spilled into the next. Probing 0 finds an empty lane: row -1.
+ * </pre>
+ *
+ * One compare and one load answer a key with no branch, which lets the CPU overlap the cache misses of many keys.
+ */
+public class Hashing {
+    public static final int BUCKET_SHIFT = 6;
+    public static final int BUCKET_BYTES = 1 << BUCKET_SHIFT;
+    public static final int BUCKET_KEYS = 4;
+
+    /** How many bits {@link #hash} has to share out. */
+    public static final int HASH_BITS = 29;
+
+    /** In place of a row: the key may be in a later bucket. */
+    public static final int OVERFLOWED = -2;
+
+    static final int ROWS_OFFSET = 32;
+    static final long FIRST_FACTORS = 0x9E3779B1_85EBCA77L;
+    static final long SECOND_FACTORS = 0xC2B2AE3D_27D4EB2FL;
+    private static final int COUNT_INDEX = 15;
+
+    /**
+     * Where hashes lead: to {@code multiplier << (HASH_BITS - shift)} places of {@code 1 << scale} bytes from {@code
+     * base}. A multiplier of 4 to 7 gives sizes between the powers of two without a 64-bit multiply, which NEON lacks.
+     */
+    public record Spread(long seed, int multiplier, int shift, int scale, long base) {}
+
+    /** {@code out[i]} is the address of {@code keys[i]}'s place. */
+    public void hash(long keys, int count, Spread spread, long out) {
+        long seed = spread.seed();
+        int multiplier = spread.multiplier();
+        int shift = spread.shift();
+        int scale = spread.scale();
+        long base = spread.base();
+        for (int i = 0; i < count; i++) {
+            long key = longAt(keys, i) ^ seed;
+            int low = (int) key * (int) FIRST_FACTORS;
+            int high = (int) (key >>> 32) * (int) (FIRST_FACTORS >>> 32);
+            int mixed =
+                    (low ^ low >>> 16) * (int) SECOND_FACTORS ^ (high ^ high >>> 16) * (int) (SECOND_FACTORS >>> 32);
+            setLong(out, i, base + (Integer.toUnsignedLong((mixed >>> 3) * multiplier >>> shift) << scale));
+        }
+    }
+
+    /** Writes exactly each key's row in its own bucket, or -1, or {@link #OVERFLOWED}. */
+    public void probe(long buckets, long keys, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            long bucket = longAt(buckets, i);
+            setInt(out, i, intAt(bucket + ROWS_OFFSET, lane(bucket, longAt(keys, i))) - 1);
+        }
+    }
+
+    private static int lane(long bucket, long key) {
+        int different = differs(longAt(bucket, 0), key)
+                | differs(longAt(bucket, 1), key) << 1
+                | differs(longAt(bucket, 2), key) << 2
+                | differs(longAt(bucket, 3), key) << 3;
+        return Integer.numberOfTrailingZeros(~different);
+    }
+
+    private static int differs(long first, long second) {
+        long difference = first ^ second;
+        return (int) ((difference | -difference) >>> 63);
+    }
+
+    /** Finishes the search for a key whose bucket has overflowed, in the table {@code [start, end)}. */
+    public static int probeOnward(long bucket, long key, long start, long end) {
+        int row = OVERFLOWED;
+        for (long next = bucket; row == OVERFLOWED; ) {
+            next = next + BUCKET_BYTES == end ? start : next + BUCKET_BYTES;
+            row = intAt(next + ROWS_OFFSET, lane(next, key)) - 1;
+        }
+        return row;
+    }
+
+    /**
+     * Adds a key unless it is there.
+     *
+     * @return the row that the key now has, or {@link #OVERFLOWED} if the buckets up to {@code end} are full
+     */
+    public static int insert(long bucket, long key, int row, long end) {
+        for (long next = bucket; next < end; next += BUCKET_BYTES) {
+            int known = intAt(next + ROWS_OFFSET, lane(next, key)) - 1;
+            if (known >= 0) {
+                return known;
+            }
+            int used = intAt(next, COUNT_INDEX);
+            if (used < BUCKET_KEYS) {
+                setLong(next, used, key);
+                setInt(next + ROWS_OFFSET, used, row + 1);
+                setInt(next, COUNT_INDEX, used + 1);
+                return row;
+            }
+            setInt(next + ROWS_OFFSET, BUCKET_KEYS, OVERFLOWED + 1);
+        }
+        return OVERFLOWED;
+    }
+
+    /** Lists the keys and rows of the table {@code [start, end)}, and returns how many there are. */
+    public static int entries(long start, long end, long keys, long rows) {
+        int count = 0;
+        for (long bucket = start; bucket < end; bucket += BUCKET_BYTES) {
+            for (int lane = 0; lane < intAt(bucket, COUNT_INDEX); lane++) {
+                setLong(keys, count, longAt(bucket, lane));
+                setInt(rows, count++, intAt(bucket + ROWS_OFFSET, lane) - 1);
+            }
+        }
+        return count;
+    }
+
+    /**
+     * Pulls cache lines in. Java has no prefetch, but a loop this short keeps many more misses in flight than the loop
+     * that uses the lines. The caller must store the result, or the loads are optimised away.
+     */
+    public static int touch(long addresses, int count) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            sum += byteAt(longAt(addresses, i), 0);
+        }
+        return sum;
+    }
+
+    /** A 64-bit hash of a byte string. */
+    public static long hashBytes(long address, long length, long seed) {
+        long state = seed ^ length * FIRST_FACTORS;
+        long at = 0;
+        for (; at + 16 <= length; at += 16) {
+            state = fold(longAt(address + at, 0) ^ seed, longAt(address + at, 1) ^ state ^ SECOND_FACTORS);
+        }
+        long tail = length - at;
+        long lowMask = ~(-1L << 8 * tail) | (7 - tail) >> 63;
+        long highMask = ~(-1L << 8 * tail) & (7 - tail) >> 63;
+        return fold(
+                longAt(address + at, 0) & lowMask ^ seed, longAt(address + at, 1) & highMask ^ state ^ SECOND_FACTORS);
+    }
+
+    private static long fold(long first, long second) {
+        return first * second ^ Math.multiplyHigh(first, second);
+    }
+
+    /** The two bits of a Bloom filter's word that a hash sets. */
+    public static long bloomBits(long hash) {
+        return 1L << hash | 1L << (hash >>> 6);
+    }
+
+    /** Sets the bit of each hash whose bits are all in word {@code hash >>> shift} of the filter.  */
+    public void testBloom(long filter, int shift, long hashes, int count, long out) {
+        for (int first = 0; first < count; first += 64) {
+            long bits = 0;
+            for (int i = Math.min(64, count - first) - 1; i >= 0; i--) {
+                long hash = longAt(hashes, first + i);
+                long word = longAt(filter, hash >>> shift);
+                bits = bits << 1 | word >>> hash & word >>> (hash >>> 6) & 1;
+            }
+            setLong(out, first >>> 6, bits);
+        }
+    }
+}

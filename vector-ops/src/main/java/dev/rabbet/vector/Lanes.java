@@ -1,0 +1,28 @@
+package dev.rabbet.vector;
+
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteOrder;
+import jdk.incubator.vector.DoubleVector;
+import jdk.incubator.vector.IntVector;
+import jdk.incubator.vector.LongVector;
+import jdk.incubator.vector.VectorShape;
+import jdk.incubator.vector.VectorSpecies;
+
+/** The vector shapes of this CPU. Loading this class needs the incubator module, so only SIMD kernels name it. */
+final class Lanes {
+    static final VectorSpecies<Long> LONGS = LongVector.SPECIES_PREFERRED;
+    static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
+    static final VectorSpecies<Double> DOUBLES = DoubleVector.SPECIES_PREFERRED;
+    static final int BITS = LONGS.vectorBitSize();
+
+    /** At most 256 bits, for work that comes in pieces of 32 bytes. */
+    static final VectorShape NARROW = VectorShape.forBitSize(Math.min(BITS, 256));
+
+    /** The whole address space as one constant segment, so that an address is an offset. */
+    @SuppressWarnings("restricted")
+    static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
+    static final ByteOrder ORDER = ByteOrder.LITTLE_ENDIAN;
+
+    private Lanes() {}
+}

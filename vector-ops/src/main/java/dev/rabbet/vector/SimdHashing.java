@@ -1,0 +1,63 @@
+package dev.rabbet.vector;
+
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
+
+import jdk.incubator.vector.IntVector;
+import jdk.incubator.vector.LongVector;
+import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorSpecies;
+
+final class SimdHashing extends Hashing {
+    private static final VectorSpecies<Long> KEYS = Lanes.NARROW.withLanes(long.class);
+
+    @Override
+    public void hash(long keys, int count, Spread spread, long out) {
+        LongVector seed = LongVector.broadcast(Lanes.LONGS, spread.seed());
+        LongVector base = LongVector.broadcast(Lanes.LONGS, spread.base());
+        IntVector first = LongVector.broadcast(Lanes.LONGS, FIRST_FACTORS).reinterpretAsInts();
+        IntVector second = LongVector.broadcast(Lanes.LONGS, SECOND_FACTORS).reinterpretAsInts();
+        // The upper half of each lane is multiplied by zero, which clears it.
+        IntVector multiplier =
+                LongVector.broadcast(Lanes.LONGS, spread.multiplier()).reinterpretAsInts();
+        int shift = spread.shift();
+        int scale = spread.scale();
+        for (int i = 0; i < count; i += Lanes.LONGS.length()) {
+            IntVector halves = LongVector.fromMemorySegment(Lanes.LONGS, Lanes.ALL, keys + 8L * i, Lanes.ORDER)
+                    .lanewise(VectorOperators.XOR, seed)
+                    .reinterpretAsInts()
+                    .mul(first);
+            LongVector mixed = halves.lanewise(VectorOperators.XOR, halves.lanewise(VectorOperators.LSHR, 16))
+                    .mul(second)
+                    .reinterpretAsLongs();
+            mixed.lanewise(VectorOperators.XOR, mixed.lanewise(VectorOperators.LSHR, 32))
+                    .reinterpretAsInts()
+                    .lanewise(VectorOperators.LSHR, 3)
+                    .mul(multiplier)
+                    .lanewise(VectorOperators.LSHR, shift)
+                    .reinterpretAsLongs()
+                    .lanewise(VectorOperators.LSHL, scale)
+                    .add(base)
+                    .intoMemorySegment(Lanes.ALL, out + 8L * i, Lanes.ORDER);
+        }
+    }
+
+    @Override
+    public void probe(long buckets, long keys, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            long bucket = longAt(buckets, i);
+            LongVector key = LongVector.broadcast(KEYS, longAt(keys, i));
+            long lanes = LongVector.fromMemorySegment(KEYS, Lanes.ALL, bucket, Lanes.ORDER)
+                    .eq(key)
+                    .toLong();
+            if (KEYS.length() < BUCKET_KEYS) {
+                lanes |= LongVector.fromMemorySegment(KEYS, Lanes.ALL, bucket + 16, Lanes.ORDER)
+                                .eq(key)
+                                .toLong()
+                        << 2;
+            }
+            setInt(out, i, intAt(bucket + ROWS_OFFSET, Long.numberOfTrailingZeros(lanes | 1 << BUCKET_KEYS)) - 1);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package dev.rabbet.engine;
+
+/** What Rabbet refuses for its size alone. Each limit is well above what real requests need. */
+public final class Limits {
+    public static final int SPEC_BYTES = 1 << 20;
+    public static final int TABLES_IN_SPEC = 128;
+    public static final int EXPRESSION_DEPTH = 128;
+    public static final int COLUMNS = 32_768;
+    public static final int TYPE_DEPTH = 64;
+
+    /** Row numbers are 32-bit. This holds for a table, and for a side that has to be held whole. */
+    public static final int ROWS = 2_000_000_000;
+
+    /** One Flight message, before and after decompression. */
+    public static final int MESSAGE_BYTES = Integer.MAX_VALUE;
+
+    /** The part of a message that is not its body. */
+    public static final int HEADER_BYTES = 64 << 20;
+
+    public static final int NAME_LENGTH = 1024;
+    public static final int CONCURRENT_CALLS = 1024;
+
+    private Limits() {}
+
+    /** Returns {@code count} if a column can hold that many rows. */
+    public static int rows(long count) {
+        if (count > ROWS) {
+            throw RabbetException.exhausted(count + " rows are more than the " + ROWS + " that one column can hold");
+        }
+        return (int) count;
+    }
+}

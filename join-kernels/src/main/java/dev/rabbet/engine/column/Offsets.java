@@ -1,0 +1,86 @@
+package dev.rabbet.engine.column;
+
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
+import static dev.rabbet.vector.Memory.setLong;
+
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+
+/**
+ * Where each row of text or of a list starts, and where the last ends. The first need not be zero. They are 32-bit
+ * whenever the values allow it, whatever the Arrow type says.
+ */
+public record Offsets(Buffer buffer, boolean wide) {
+    /** Room for the offsets of {@code rows} rows that end at {@code total}; the first is set to zero. */
+    public static Offsets allocate(int rows, long total, Scope scope) {
+        boolean wide = total > Integer.MAX_VALUE;
+        Offsets offsets = new Offsets(scope.allocate((rows + 1L) * (wide ? 8 : 4)), wide);
+        offsets.set(0, 0);
+        return offsets;
+    }
+
+    public static Offsets regular(int rows, int step, Scope scope) {
+        Offsets offsets = allocate(rows, (long) rows * step, scope);
+        for (int row = 1; row <= rows; row++) {
+            offsets.set(row, (long) row * step);
+        }
+        return offsets;
+    }
+
+    public int width() {
+        return wide ? 8 : 4;
+    }
+
+    public long at(int index) {
+        return wide ? longAt(buffer.address(), index) : intAt(buffer.address(), index);
+    }
+
+    public long size(int row) {
+        return at(row + 1) - at(row);
+    }
+
+    public void set(int index, long offset) {
+        if (wide) {
+            setLong(buffer.address(), index, offset);
+        } else {
+            setInt(buffer.address(), index, (int) offset);
+        }
+    }
+
+    public Offsets slice(int from, int rows) {
+        return new Offsets(buffer.slice((long) from * width(), (rows + 1L) * width()), wide);
+    }
+
+    /** The offsets of the listed rows laid end to end; row -1 has {@code absentSize}. */
+    Offsets gather(Selection rows, int absentSize, Scope scope) {
+        long total = 0;
+        for (int i = 0; i < rows.count(); i++) {
+            total += rows.get(i) < 0 ? absentSize : size(rows.get(i));
+        }
+        Offsets out = allocate(rows.count(), total, scope);
+        long end = 0;
+        for (int i = 0; i < rows.count(); i++) {
+            end += rows.get(i) < 0 ? absentSize : size(rows.get(i));
+            out.set(i + 1, end);
+        }
+        return out;
+    }
+
+    /** Writes the first {@code rows} rows as rows {@code first...} of {@code out}, starting at offset {@code start}. */
+    public void copyTo(int rows, Offsets out, int first, long start) {
+        long shift = start - at(0);
+        if (wide || out.wide) {
+            for (int index = 0; index <= rows; index++) {
+                out.set(first + index, at(index) + shift);
+            }
+            return;
+        }
+        long from = buffer.address();
+        long to = out.buffer.address() + 4L * first;
+        for (int index = 0; index <= rows; index++) {
+            setInt(to, index, intAt(from, index) + (int) shift);
+        }
+    }
+}

@@ -1,0 +1,288 @@
+package dev.rabbet.engine.expression;
+
+import static dev.rabbet.vector.Memory.longAt;
+
+import dev.rabbet.engine.column.BitColumn;
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.BytesColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.type.Kind;
+import dev.rabbet.engine.type.Placed;
+import dev.rabbet.engine.type.Scale;
+import dev.rabbet.engine.type.Type;
+import dev.rabbet.vector.Kernels;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Two values compared on their {@link Scale}. */
+public final class Comparison implements Expression {
+    /** How they are compared. */
+    public enum Relation {
+        EQUAL("="),
+        NOT_EQUAL("<>"),
+        LESS("<"),
+        AT_MOST("<="),
+        GREATER(">"),
+        AT_LEAST(">="),
+        SAME("IS NOT DISTINCT FROM"),
+        DISTINCT("IS DISTINCT FROM");
+
+        private final String sql;
+
+        Relation(String sql) {
+            this.sql = sql;
+        }
+
+        /** The relation with its operands swapped. */
+        public Relation flipped() {
+            return switch (this) {
+                case LESS -> GREATER;
+                case AT_MOST -> AT_LEAST;
+                case GREATER -> LESS;
+                case AT_LEAST -> AT_MOST;
+                default -> this;
+            };
+        }
+
+        public Relation negated() {
+            return switch (this) {
+                case EQUAL -> NOT_EQUAL;
+                case NOT_EQUAL -> EQUAL;
+                case LESS -> AT_LEAST;
+                case AT_MOST -> GREATER;
+                case GREATER -> AT_MOST;
+                case AT_LEAST -> LESS;
+                case SAME -> DISTINCT;
+                case DISTINCT -> SAME;
+            };
+        }
+
+        public boolean isUpperBound() {
+            return this == LESS || this == AT_MOST;
+        }
+
+        public boolean isLowerBound() {
+            return this == GREATER || this == AT_LEAST;
+        }
+
+        private boolean holdsFor(int sign) {
+            return switch (this) {
+                case EQUAL, SAME -> sign == 0;
+                case NOT_EQUAL, DISTINCT -> sign != 0;
+                case LESS -> sign < 0;
+                case AT_MOST -> sign <= 0;
+                case GREATER -> sign > 0;
+                case AT_LEAST -> sign >= 0;
+            };
+        }
+    }
+
+    /** The words {@code [low, high]}; none if {@code low > high}. */
+    public record WordRange(long low, long high) {
+        static final WordRange NONE = new WordRange(1, 0);
+    }
+
+    private final Relation relation;
+    private final Expression left;
+    private final Expression right;
+    private final Scale scale;
+    private final boolean rightIsConstant;
+
+    private Comparison(Relation relation, Expression left, Expression right) {
+        this.relation = relation;
+        this.left = left;
+        this.right = right;
+        scale = Scale.of(left.type(), right.type());
+        rightIsConstant = right.slots().isEmpty();
+    }
+
+    /** The operands may come out swapped: the left one anchors the scale, and a constant stands on the right. */
+    public static Comparison of(Relation relation, Expression first, Expression second) {
+        Expression left = Conversions.beside(first, second.type());
+        Expression right = Conversions.beside(second, first.type());
+        boolean leftIsConstant = left.slots().isEmpty();
+        boolean swap = leftIsConstant == right.slots().isEmpty()
+                ? !Scale.of(left.type(), right.type()).isWords()
+                : leftIsConstant;
+        return swap ? new Comparison(relation.flipped(), right, left) : new Comparison(relation, left, right);
+    }
+
+    public Relation relation() {
+        return relation;
+    }
+
+    public Expression left() {
+        return left;
+    }
+
+    public Expression right() {
+        return right;
+    }
+
+    public Comparison negated() {
+        return new Comparison(relation.negated(), left, right);
+    }
+
+    /** This comparison with its operand over the first slots on the left, if the other is over the second. */
+    public Optional<Comparison> between(Set<Slot> leftSlots, Set<Slot> rightSlots) {
+        if (isOver(left, leftSlots) && isOver(right, rightSlots)) {
+            return Optional.of(this);
+        }
+        return isOver(right, leftSlots) && isOver(left, rightSlots)
+                ? Optional.of(new Comparison(relation.flipped(), right, left))
+                : Optional.empty();
+    }
+
+    /** Whether an expression names some of these slots, and no others. */
+    public static boolean isOver(Expression expression, Set<Slot> slots) {
+        Set<Slot> named = expression.slots();
+        return !named.isEmpty() && slots.containsAll(named);
+    }
+
+    @Override
+    public Type type() {
+        return Type.BOOLEAN;
+    }
+
+    @Override
+    public List<Expression> operands() {
+        return List.of(left, right);
+    }
+
+    @Override
+    public Column evaluate(Frame frame) {
+        int rows = frame.rows();
+        Scope scope = frame.scope();
+        Placed first = scale.anchor(left.evaluate(frame), scope);
+        Placed second = scale.other(rightIsConstant ? right.evaluateOnce(scope) : right.evaluate(frame), scope);
+        Buffer bits;
+        if (!scale.isWords()) {
+            bits = compareBytes(first.bytes(), second.bytes(), scope);
+        } else {
+            bits = rightIsConstant
+                    ? compareWithConstant(first.words(), second, scope)
+                    : compareWords(first.words(), second, scope);
+        }
+        Buffer firstKnown = first.column().validity();
+        Buffer secondKnown = second.column().validity();
+        if (rightIsConstant) {
+            secondKnown = second.column().isNull(0) ? scope.bits(rows, false) : null;
+        }
+        Buffer known = Bitmaps.and(firstKnown, secondKnown, rows, scope);
+        if (known == null || (relation != Relation.SAME && relation != Relation.DISTINCT)) {
+            return new BitColumn(rows, known, bits);
+        }
+        Buffer bothNull = Bitmaps.within(
+                Bitmaps.not(firstKnown, rows, scope), Bitmaps.not(secondKnown, rows, scope), rows, scope);
+        Buffer equal =
+                Bitmaps.within(relation == Relation.SAME ? bits : Bitmaps.not(bits, rows, scope), known, rows, scope);
+        Buffer same = Bitmaps.or(equal, bothNull, rows, scope);
+        return new BitColumn(rows, null, relation == Relation.SAME ? same : Bitmaps.not(same, rows, scope));
+    }
+
+    private Buffer compareBytes(BytesColumn first, BytesColumn second, Scope scope) {
+        int step = rightIsConstant ? 0 : 1;
+        if (relation.isLowerBound() || relation.isUpperBound()) {
+            return Bitmaps.where(
+                    first.length(), row -> relation.holdsFor(first.compare(row, second, step * row)), scope);
+        }
+        Buffer equal = first.equalRows(second, step, scope);
+        return relation.holdsFor(0) ? equal : Bitmaps.not(equal, first.length(), scope);
+    }
+
+    private Buffer compareWords(FixedColumn first, Placed placed, Scope scope) {
+        int rows = first.length();
+        long words = first.address();
+        long second = placed.words().address();
+        if (placed.residues() != null) {
+            return Bitmaps.where(
+                    rows,
+                    row -> {
+                        int sign = Long.compare(longAt(words, row), longAt(second, row));
+                        return relation.holdsFor(sign == 0 ? -placed.residue(row) : sign);
+                    },
+                    scope);
+        }
+
+        Buffer bits = scope.bits(rows);
+        switch (relation) {
+            case LESS, AT_LEAST -> Kernels.COMPARING.less(words, second, rows, bits.address());
+            case GREATER, AT_MOST -> Kernels.COMPARING.less(second, words, rows, bits.address());
+            default -> Kernels.COMPARING.equal(words, second, rows, bits.address());
+        }
+        return switch (relation) {
+            case LESS, GREATER, EQUAL, SAME -> bits;
+            default -> Bitmaps.not(bits, rows, scope);
+        };
+    }
+
+    private Buffer compareWithConstant(FixedColumn words, Placed constant, Scope scope) {
+        boolean inverse = relation == Relation.NOT_EQUAL || relation == Relation.DISTINCT;
+        WordRange range = range(inverse ? Relation.EQUAL : relation, constant);
+        Buffer bits = scope.bits(words.length(), false);
+        if (range.low() <= range.high()) {
+            Kernels.COMPARING.between(words.address(), words.length(), range.low(), range.high(), bits.address());
+        }
+        return inverse ? Bitmaps.not(bits, words.length(), scope) : bits;
+    }
+
+    private static WordRange range(Relation relation, Placed constant) {
+        long word = longAt(constant.words().address(), 0);
+        boolean wordHolds = relation.holdsFor(-constant.residue(0));
+        if (relation.isUpperBound()) {
+            return !wordHolds && word == Long.MIN_VALUE
+                    ? WordRange.NONE
+                    : new WordRange(Long.MIN_VALUE, wordHolds ? word : word - 1);
+        }
+        if (relation.isLowerBound()) {
+            return !wordHolds && word == Long.MAX_VALUE
+                    ? WordRange.NONE
+                    : new WordRange(wordHolds ? word : word + 1, Long.MAX_VALUE);
+        }
+        return wordHolds ? new WordRange(word, word) : WordRange.NONE;
+    }
+
+    /** Whether this holds a column above, below or at a constant. */
+    public boolean boundsAColumn() {
+        return left instanceof Reference
+                && rightIsConstant
+                && (relation == Relation.EQUAL || relation.isLowerBound() || relation.isUpperBound());
+    }
+
+    /** The words, on the column's own scale, outside which this is not true; if it {@link #boundsAColumn} in words. */
+    public Optional<WordRange> columnRange(Scope scope) {
+        if (!boundsAColumn()
+                || !scale.isWords()
+                || (left.type().kind() == Kind.DECIMAL && right.type().kind() == Kind.FLOAT)) {
+            return Optional.empty();
+        }
+        Placed constant = scale.other(right.evaluateOnce(scope), scope);
+        return Optional.of(constant.column().isNull(0) ? WordRange.NONE : range(relation, constant));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Comparison that
+                && relation == that.relation
+                && left.equals(that.left)
+                && right.equals(that.right);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(relation, left, right);
+    }
+
+    @Override
+    public String toString() {
+        return left + " " + relation.sql + " " + right;
+    }
+}

@@ -1,0 +1,92 @@
+package dev.rabbet.engine.expression;
+
+import static dev.rabbet.vector.Memory.longAt;
+
+import dev.rabbet.engine.column.BitColumn;
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.type.Placed;
+import dev.rabbet.engine.type.Scale;
+import dev.rabbet.engine.type.Type;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** {@code x IN (a, b, ...)}. */
+final class Membership {
+    /** Up to this many, SIMD comparisons with each item beat a search for each row. */
+    private static final int FEW = 8;
+
+    private final Scale scale;
+    private final List<Expression> items;
+    private long @Nullable [] words;
+    private final Set<String> strings = new HashSet<>();
+
+    private Membership(Scale scale, List<Expression> items) {
+        this.scale = scale;
+        this.items = items;
+    }
+
+    static Expression of(Expression operand, List<Expression> list) {
+        return Shared.of(operand, value -> {
+            // Constants of one type share a scale, and so a set.
+            Map<Type, List<Expression>> constants = new LinkedHashMap<>();
+            List<Expression> tests = new ArrayList<>();
+            for (Expression written : list) {
+                Expression item = Conversions.beside(written, value.type());
+                if (list.size() > FEW && item instanceof Constant constant && constant.value() != null) {
+                    constants
+                            .computeIfAbsent(item.type(), _ -> new ArrayList<>())
+                            .add(item);
+                } else {
+                    tests.add(Comparison.of(Comparison.Relation.EQUAL, value, item));
+                }
+            }
+            constants.forEach((type, items) -> {
+                Membership set = new Membership(Scale.of(value.type(), type), items);
+                tests.add(new Call("is_in" + items, Type.BOOLEAN, List.of(value), Call.Risk.NONE, set::test));
+            });
+            return tests.size() == 1 ? tests.getFirst() : Logic.or(tests);
+        });
+    }
+
+    private synchronized long[] prepare(Scope scope) {
+        if (words == null) {
+            LongStream.Builder found = LongStream.builder();
+            for (Expression item : items) {
+                try (Scope scratch = scope.fork()) {
+                    Placed placed = scale.other(item.evaluateOnce(scratch), scratch);
+                    if (!scale.isWords()) {
+                        strings.add(identity(placed, 0));
+                    } else if (placed.residue(0) == 0) {
+                        found.add(longAt(placed.words().address(), 0));
+                    }
+                }
+            }
+            words = found.build().sorted().toArray();
+        }
+        return words;
+    }
+
+    private static String identity(Placed placed, int row) {
+        return new String(placed.bytes().get(row), StandardCharsets.ISO_8859_1);
+    }
+
+    private Column test(List<Column> operands, int rows, Scope scope) {
+        long[] sorted = prepare(scope);
+        Placed placed = scale.anchor(operands.getFirst(), scope);
+        IntPredicate found = scale.isWords()
+                ? row -> Arrays.binarySearch(sorted, longAt(placed.words().address(), row)) >= 0
+                : row -> strings.contains(identity(placed, row));
+        return new BitColumn(rows, placed.column().validity(), Bitmaps.where(rows, found, scope));
+    }
+}

@@ -1,0 +1,47 @@
+package dev.rabbet.engine.expression;
+
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.type.Type;
+import java.util.List;
+import java.util.Set;
+import org.apache.arrow.vector.types.pojo.Field;
+
+/** A column. */
+public record Reference(Slot slot) implements Expression {
+    @Override
+    public Type type() {
+        return slot.type();
+    }
+
+    @Override
+    public Column evaluate(Frame frame) {
+        return Type.values(slot.field(), frame.column(slot), frame.scope());
+    }
+
+    @Override
+    public Field field() {
+        return slot.field();
+    }
+
+    @Override
+    public Column column(Frame frame) {
+        return frame.column(slot);
+    }
+
+    @Override
+    public List<Expression> operands() {
+        return List.of();
+    }
+
+    @Override
+    public void addSlots(Set<Slot> slots) {
+        slots.add(slot);
+    }
+
+    @Override
+    public String toString() {
+        return slot.toString();
+    }
+}

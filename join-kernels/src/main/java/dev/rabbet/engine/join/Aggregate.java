@@ -1,0 +1,80 @@
+package dev.rabbet.engine.join;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.expression.Constant;
+import dev.rabbet.engine.expression.Conversions;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.type.Kind;
+import dev.rabbet.engine.type.Scale;
+import dev.rabbet.engine.type.Type;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** One entry of {@code aggregate}, and the slot of its result. */
+public record Aggregate(Function function, Expression argument, Slot slot) {
+    /** How the partners' values are folded. */
+    public enum Function {
+        COUNT,
+        SUM,
+        AVG,
+        MIN,
+        MAX,
+        FIRST,
+        LAST
+    }
+
+    /** @param argument absent for {@code count(*)} */
+    public static Aggregate of(String name, @Nullable Expression argument) {
+        List<String> names = Arrays.stream(Function.values())
+                .map(known -> known.name().toLowerCase(Locale.ROOT))
+                .toList();
+        if (!names.contains(name)) {
+            throw RabbetException.invalid("there is no aggregate " + name + "; use " + String.join(", ", names));
+        }
+        Function function = Function.values()[names.indexOf(name)];
+        if (argument == null && function != Function.COUNT) {
+            throw RabbetException.invalid("only count takes *");
+        }
+        Expression values = argument == null ? Constant.TRUE : argument;
+        boolean adds = function == Function.SUM || function == Function.AVG;
+        if (adds && (values.type().kind() == Kind.BOOLEAN || values.type().kind() == Kind.NULL)) {
+            values = Conversions.cast(values, Type.INT64);
+        }
+        return new Aggregate(
+                function,
+                values,
+                new Slot(
+                        resultType(function, name, values.type()),
+                        name + "(" + (argument == null ? "*" : argument) + ")"));
+    }
+
+    private static Type resultType(Function function, String name, Type type) {
+        Kind kind = type.kind();
+        Type result = switch (function) {
+            case COUNT -> Type.INT64;
+            case FIRST, LAST -> type;
+            case MIN, MAX -> Scale.comparable(type, type) ? type : null;
+            case AVG ->
+                kind.isNumber()
+                        ? Type.FLOAT64
+                        : kind == Kind.DATE ? Type.timestamp(1000, null) : kind.isTemporal() ? type : null;
+            case SUM ->
+                switch (kind) {
+                    case INTEGER -> Type.INT64;
+                    case FLOAT -> Type.FLOAT64;
+                    case DECIMAL ->
+                        Type.decimal(type.precision() > 38 ? 76 : 38, type.scale())
+                                .orElseThrow();
+                    case DURATION -> type;
+                    default -> null;
+                };
+        };
+        if (result == null) {
+            throw RabbetException.invalid(name + " of " + type + " has no meaning");
+        }
+        return result;
+    }
+}

@@ -1,0 +1,82 @@
+package dev.rabbet.engine.join;
+
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.setInt;
+
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.match.Residual;
+import dev.rabbet.engine.match.Spans;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.type.Placed;
+import dev.rabbet.vector.Kernels;
+import java.util.function.IntBinaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the best position of any span: node i holds the better of nodes 2i and 2i + 1, and -1 stands for none. */
+final class BestTree {
+    private final IntBinaryOperator compare;
+    private final long size;
+    private final long nodes;
+
+    /** @param compare negative if the first position is better; never zero */
+    private BestTree(int count, @Nullable Buffer known, IntBinaryOperator compare, Scope scope) {
+        this.compare = compare;
+        size = count;
+        nodes = scope.ints(2 * size).address();
+        Kernels.SELECTING.sequence(0, count, nodes + 4 * size);
+        Bitmaps.blank(known, count, nodes + 4 * size);
+        for (long node = size - 1; node > 0; node--) {
+            setInt(nodes, node, better(intAt(nodes, 2 * node), intAt(nodes, 2 * node + 1)));
+        }
+    }
+
+    /** The position with the lowest row number, or the highest. */
+    static BestTree ofRowNumbers(Selection rows, Residual.End end, Scope scope) {
+        int sign = end == Residual.End.FRONT ? 1 : -1;
+        return new BestTree(
+                rows.count(),
+                null,
+                (first, second) -> sign * Integer.compare(rows.get(first), rows.get(second)),
+                scope);
+    }
+
+    /** The position with the least placed value, or for sign -1 the greatest; among equals, the lowest row number. */
+    static BestTree ofValues(Placed placed, int sign, Selection rows, Scope scope) {
+        return new BestTree(
+                rows.count(),
+                placed.column().validity(),
+                (first, second) -> {
+                    int order = placed.compare(first, second);
+                    return order == 0 ? Integer.compare(rows.get(first), rows.get(second)) : sign * order;
+                },
+                scope);
+    }
+
+    private int better(int first, int second) {
+        if (first < 0 || second < 0) {
+            return Math.max(first, second);
+        }
+        return compare.applyAsInt(first, second) < 0 ? first : second;
+    }
+
+    Buffer best(Spans spans, Scope scope) {
+        Buffer positions = scope.ints(spans.rows());
+        int best = -1;
+        for (int row = 0; row < spans.rows(); row++) {
+            best = spans.repeats(row) ? best : best(spans.start(row), spans.end(row));
+            setInt(positions.address(), row, best);
+        }
+        return positions;
+    }
+
+    private int best(int start, int end) {
+        int best = -1;
+        for (long low = size + start, high = size + end; low < high; low = (low + 1) >> 1, high >>= 1) {
+            best = (low & 1) == 1 ? better(best, intAt(nodes, low)) : best;
+            best = (high & 1) == 1 ? better(best, intAt(nodes, high - 1)) : best;
+        }
+        return best;
+    }
+}

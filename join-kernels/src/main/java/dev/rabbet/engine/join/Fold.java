@@ -1,0 +1,52 @@
+package dev.rabbet.engine.join;
+
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.match.Residual;
+import dev.rabbet.engine.match.Spans;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.type.Kind;
+import dev.rabbet.engine.type.Scale;
+import dev.rabbet.engine.type.Type;
+import java.util.function.BiFunction;
+
+/** An aggregate prepared over a column, so that any span of it is folded in O(log n) or less. */
+interface Fold {
+    /** The aggregate of each span's positions. */
+    Column over(Spans spans, Scope scope);
+
+    /** @param rowNumbers what orders the positions as partners: a range if they are in that order already */
+    static Fold of(Aggregate aggregate, Column values, Selection rowNumbers, Scope scope) {
+        Type type = aggregate.argument().type();
+        return switch (aggregate.function()) {
+            case COUNT -> new Counts(values, scope);
+            case SUM, AVG ->
+                type.kind() == Kind.FLOAT
+                        ? new FloatSums(aggregate, values, scope)
+                        : new ExactSums(aggregate, values, scope);
+            case MIN, MAX ->
+                picking(
+                        values,
+                        BestTree.ofValues(
+                                Scale.of(type).anchor(values, scope),
+                                aggregate.function() == Aggregate.Function.MIN ? 1 : -1,
+                                rowNumbers,
+                                scope)::best);
+            case FIRST, LAST -> {
+                Residual.End end =
+                        aggregate.function() == Aggregate.Function.FIRST ? Residual.End.FRONT : Residual.End.BACK;
+                yield picking(
+                        values,
+                        rowNumbers.isRange()
+                                ? (spans, owner) -> spans.nth(end, 1, owner)
+                                : BestTree.ofRowNumbers(rowNumbers, end, scope)::best);
+            }
+        };
+    }
+
+    private static Fold picking(Column values, BiFunction<Spans, Scope, Buffer> positions) {
+        return (spans, scope) ->
+                values.gather(Selection.withGaps(positions.apply(spans, scope), spans.rows(), scope), scope);
+    }
+}

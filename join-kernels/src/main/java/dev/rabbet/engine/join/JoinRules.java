@@ -1,0 +1,106 @@
+package dev.rabbet.engine.join;
+
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.match.Timing;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.type.Type;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one join means, with its names resolved.
+ *
+ * @param conditions what a pair must make true, equal keys included
+ */
+public record JoinRules(
+        JoinKind kind,
+        List<Expression> conditions,
+        Pick pick,
+        @Nullable Timing timing,
+        @Nullable Test test,
+        List<Aggregate> aggregates,
+        List<Uniqueness> uniqueness,
+        Marks marks) {
+    /** Which candidates are partners. */
+    public enum Pick {
+        ALL,
+        FIRST,
+        LAST,
+        SINGLE
+    }
+
+    /** SQL's ANY of an expression over the partners, or NOT ANY, which ALL is of the opposite expression. */
+    public record Test(Expression any, boolean negated) {}
+
+    /** A promise of {@code validate}: no two rows of a side have the same keys. */
+    public record Uniqueness(List<Expression> keys, boolean nullsEqual, String side) {}
+
+    /** Boolean columns that a join can add: a row's verdict, and whether each side is there. */
+    public record Marks(Slot verdict, Slot hasDriving, Slot hasPartner) {
+        public Marks() {
+            this(
+                    new Slot(Type.BOOLEAN, "verdict"),
+                    new Slot(Type.BOOLEAN, "has_driving_row"),
+                    new Slot(Type.BOOLEAN, "has_partner"));
+        }
+    }
+
+    public static JoinRules inner(List<Expression> conditions) {
+        return new JoinRules(JoinKind.INNER, conditions, Pick.ALL, null, null, List.of(), List.of(), new Marks());
+    }
+
+    public JoinRules withConditions(List<Expression> replacement) {
+        return new JoinRules(kind, replacement, pick, timing, test, aggregates, uniqueness, marks);
+    }
+
+    /** Whether it is an inner join and no more, so that its sides can be swapped and regrouped. */
+    public boolean isPlainInner() {
+        return kind == JoinKind.INNER
+                && pick == Pick.ALL
+                && timing == null
+                && aggregates.isEmpty()
+                && uniqueness.isEmpty();
+    }
+
+    /** Whether dropping a driving row beforehand only drops that row's results. */
+    public boolean drivingRowsAreIndependent() {
+        return kind != JoinKind.FULL && pick != Pick.SINGLE && uniqueness.isEmpty();
+    }
+
+    /** Whether the other side's rows that are no row's candidate may be dropped beforehand. */
+    public boolean ignoresNonCandidates() {
+        return kind != JoinKind.FULL && uniqueness.isEmpty();
+    }
+
+    /** Whether a driving row without candidates gives nothing. */
+    public boolean dropsUnmatched() {
+        return kind == JoinKind.INNER || (kind == JoinKind.SEMI && (test == null || !test.negated()));
+    }
+
+    /** The slots that it reads. */
+    public Set<Slot> reads() {
+        Set<Slot> slots = new LinkedHashSet<>();
+        conditions.forEach(condition -> condition.addSlots(slots));
+        uniqueness.forEach(promise -> promise.keys().forEach(key -> key.addSlots(slots)));
+        aggregates.forEach(aggregate -> aggregate.argument().addSlots(slots));
+        if (timing != null) {
+            timing.drivingTime().addSlots(slots);
+            timing.otherTime().addSlots(slots);
+        }
+        if (test != null) {
+            test.any().addSlots(slots);
+        }
+        return slots;
+    }
+
+    /** The slots that it adds. */
+    public List<Slot> adds() {
+        return Stream.concat(
+                        Stream.of(marks.verdict(), marks.hasDriving(), marks.hasPartner()),
+                        aggregates.stream().map(Aggregate::slot))
+                .toList();
+    }
+}

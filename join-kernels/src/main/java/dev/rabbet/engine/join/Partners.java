@@ -1,0 +1,68 @@
+package dev.rabbet.engine.join;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.Reference;
+import dev.rabbet.engine.match.Matches;
+import dev.rabbet.engine.match.Residual;
+import dev.rabbet.engine.match.Singles;
+import dev.rabbet.engine.match.Spans;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.type.ValueText;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+
+/** Narrows a matcher's candidates to one row each. */
+final class Partners {
+    private final Residual residual;
+    private final Map<Residual.End, BestTree> byRowNumber = new ConcurrentHashMap<>();
+    private final Scope scope;
+
+    Partners(Residual residual, Scope scope) {
+        this.residual = residual;
+        this.scope = scope;
+    }
+
+    /** The first or last partner. Singles have passed the residual already. */
+    Singles at(Residual.End end, Frame driving, Matches matches) {
+        if (!(matches instanceof Spans spans)) {
+            return (Singles) matches;
+        }
+        if (spans.sequence() == Spans.Sequence.PARTNER_ORDER) {
+            return residual.first(driving, spans, end);
+        }
+        BestTree tree = byRowNumber.computeIfAbsent(end, _ -> BestTree.ofRowNumbers(spans.order(), end, scope));
+        return spans.at(tree.best(spans, driving.scope()));
+    }
+
+    /** The only partner; an error if there are two. */
+    Singles only(Frame driving, Matches matches, Set<Slot> shown) {
+        if (!(matches instanceof Spans spans)) {
+            return (Singles) matches;
+        }
+        Singles second = new Singles(spans.rows(), residual.seek(driving, spans, Residual.End.FRONT, 2));
+        Selection offenders = Selection.where(second.found(driving.scope()), spans.rows(), driving.scope());
+        if (offenders.count() > 0) {
+            List<Expression> columns =
+                    shown.stream().<Expression>map(Reference::new).toList();
+            throw RabbetException.invalid("match is \"single\", but a row"
+                    + (shown.isEmpty() ? "" : " with " + describe(columns, driving, offenders.get(0)))
+                    + " has more than one partner");
+        }
+        return residual.first(driving, spans, Residual.End.FRONT);
+    }
+
+    /** One row's values, as in {@code a.k = 7, a.name = 'oak'}. */
+    static String describe(List<Expression> columns, Frame frame, int row) {
+        Frame one = frame.take(Selection.range(row, 1));
+        return columns.stream()
+                .map(column -> column + " = " + ValueText.show(column.type(), column.evaluate(one), 0, one.scope()))
+                .collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,116 @@
+package dev.rabbet.engine.join;
+
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.Logic;
+import dev.rabbet.engine.key.KeyTable;
+import dev.rabbet.engine.match.Grouping;
+import dev.rabbet.engine.match.HashGrouping;
+import dev.rabbet.engine.match.Matcher;
+import dev.rabbet.engine.match.MergeGrouping;
+import dev.rabbet.engine.match.OneGroup;
+import dev.rabbet.engine.match.RangeMatcher;
+import dev.rabbet.engine.match.Residual;
+import dev.rabbet.engine.match.TimeMatcher;
+import dev.rabbet.engine.match.Timing;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.type.Kind;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The other side of a join, made ready to be searched.
+ *
+ * @param eligible the rows of the other side that can be partners; the matcher and residual number only these
+ * @param table the index of its keys, if one was built
+ */
+record Search(
+        Selection eligible,
+        Matcher matcher,
+        Residual residual,
+        @Nullable KeyTable table) {
+    /** @param drivingKeys an index of the driving side's keys, if that is the side to index */
+    static Search prepare(
+            JoinMethod method, Frame whole, @Nullable KeyTable drivingKeys, Execution execution, Scope scope) {
+        Conditions conditions = method.conditions();
+        Timing timing = method.rules().timing();
+        Inequalities inequalities = method.inequalities();
+        List<Expression> eligibility = new ArrayList<>(conditions.eligibility());
+        List<Expression> gates = new ArrayList<>(conditions.gates());
+        if (timing != null) {
+            eligibility.add(Timing.isUsable(timing.otherTime()));
+            if (timing.drivingTime().type().kind() == Kind.FLOAT) {
+                gates.add(Timing.isUsable(timing.drivingTime()));
+            }
+        } else if (inequalities != null) {
+            inequalities.all().forEach(bound -> eligibility.add(Logic.isKnown(bound.other())));
+        }
+        Selection eligible = Logic.select(eligibility, whole, execution, scope);
+        Frame other = whole.take(eligible, scope).settled();
+        Residual residual = new Residual(conditions.residual(), other, execution);
+
+        boolean hashed = !conditions.keys().isEmpty() && method.grouping() == Algorithm.HASH;
+        KeyTable table =
+                hashed && drivingKeys == null ? new KeyTable(conditions.keys(), other, execution, scope) : null;
+        if (table != null && table.isUnique()) {
+            // With one candidate a row, there is nothing for a range to search.
+            inequalities = null;
+        }
+        Grouping.Need need = timing != null || inequalities != null
+                ? Grouping.Need.LINEUP
+                : method.asksOnlyExistence() && residual.isEmpty() ? Grouping.Need.ONE : Grouping.Need.ALL;
+        Grouping grouping;
+        if (table != null) {
+            grouping = HashGrouping.ofOther(table, need, execution, scope);
+        } else if (drivingKeys != null) {
+            grouping = HashGrouping.ofDriving(drivingKeys, other, execution, scope);
+        } else {
+            grouping = conditions.keys().isEmpty()
+                    ? new OneGroup(other.rows(), scope)
+                    : new MergeGrouping(conditions.keys(), other, need, execution, scope);
+        }
+        grouping = grouping.gatedBy(gates);
+
+        if (timing != null) {
+            return new Search(eligible, new TimeMatcher(timing, grouping, residual, execution, scope), residual, table);
+        }
+        if (inequalities == null) {
+            return new Search(eligible, grouping, residual, table);
+        }
+        Residual rest = new Residual(inequalities.residual(), other, execution);
+        return new Search(
+                eligible,
+                new RangeMatcher(
+                        inequalities.first(),
+                        inequalities.second(),
+                        grouping,
+                        use(method, inequalities),
+                        other,
+                        execution,
+                        scope),
+                rest,
+                table);
+    }
+
+    private static RangeMatcher.Use use(JoinMethod method, Inequalities inequalities) {
+        JoinRules rules = method.rules();
+        if (method.asksOnlyExistence() && inequalities.residual().isEmpty()) {
+            return RangeMatcher.Use.ANY_ONE;
+        }
+        boolean picks = rules.pick() == JoinRules.Pick.FIRST
+                || rules.pick() == JoinRules.Pick.LAST
+                || (rules.kind().isVerdict() && method.showsPartner());
+        boolean folds = !rules.aggregates().isEmpty();
+        // Over plain spans, a tree finds the first or last row without putting any in order.
+        if (inequalities.second() == null
+                && inequalities.residual().isEmpty()
+                && (picks || (folds && method.foldsOtherSideAlone()))) {
+            return RangeMatcher.Use.ALL_IN_ANY_ORDER;
+        }
+        boolean lists = !rules.kind().isVerdict() && rules.pick() == JoinRules.Pick.ALL && method.ordered();
+        return picks || folds || lists ? RangeMatcher.Use.ALL_IN_ROW_ORDER : RangeMatcher.Use.ALL_IN_ANY_ORDER;
+    }
+}

@@ -1,0 +1,171 @@
+package dev.rabbet.engine.join;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.BytesColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Base;
+import dev.rabbet.engine.run.Collector;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Operator;
+import dev.rabbet.engine.run.Receiver;
+import dev.rabbet.engine.sort.Sorter;
+import dev.rabbet.engine.type.OrderedBytes;
+import dev.rabbet.engine.type.Placed;
+import dev.rabbet.engine.type.Scale;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A merge join whose other side is a stream that is promised to be sorted by some of the keys. As each key's last row
+ * arrives, that key is joined and forgotten, so no more than one key's rows are held beyond the batch in hand.
+ *
+ * <p>That needs the driving side in key order too. If it is not, and its order must be kept, results cannot flow until
+ * the stream ends, and {@code fallback} holds the stream instead.
+ *
+ * @param keys those of the method's keys that the stream is sorted by, in that order
+ */
+public record SortedStreamJoin(
+        Operator driving, Operator other, JoinMethod method, List<Key> keys, UnaryOperator<Operator> fallback)
+        implements Operator {
+    @Override
+    public void run(Execution execution, Receiver receiver) {
+        Frame held = Collector.collect(driving, method.driving(), execution);
+        try (Scope scope = execution.scope().fork();
+                Merge merge = new Merge(execution, receiver, scope)) {
+            BytesColumn drivingKeys =
+                    (BytesColumn) execution.column(held, block -> encode(block, Key::probing, Scale::other), scope);
+            Selection order = merge.isSorted(drivingKeys) ? Selection.range(0, held.rows()) : null;
+            if (order == null && method.ordered()) {
+                fallback.apply((_, into) -> execution.drive(held, into)).run(execution, receiver);
+                return;
+            }
+            order = order == null ? new Sorter(execution).order(drivingKeys, scope) : order;
+            merge.run(held.take(order, scope).settled(), (BytesColumn) drivingKeys.take(order, scope));
+        }
+    }
+
+    private interface Placing {
+        Placed place(Scale scale, Column values, Scope scope);
+    }
+
+    /** Byte strings in key order; null where a key is, as such a row matches nothing and may stand anywhere. */
+    private BytesColumn encode(Frame frame, Function<Key, Expression> side, Placing placing) {
+        List<Placed> placed = new ArrayList<>();
+        Buffer known = null;
+        for (Key key : keys) {
+            placed.add(placing.place(
+                    Scale.of(key.indexed().type(), key.probing().type()),
+                    side.apply(key).evaluate(frame),
+                    frame.scope()));
+            known = Bitmaps.and(known, placed.getLast().column().validity(), frame.rows(), frame.scope());
+        }
+        return OrderedBytes.of(placed, frame.rows(), OrderedBytes.Nulls.FIRST, frame.scope())
+                .withValidity(known);
+    }
+
+    /** The state of one run. */
+    private final class Merge implements AutoCloseable {
+        private final Execution execution;
+        private final Receiver receiver;
+        private final Collector waiting = new Collector(method.other());
+
+        /** Holds the key of the waiting rows. */
+        private final Scope keyScope;
+
+        private @Nullable BytesColumn lastKey;
+        private int joined;
+
+        Merge(Execution execution, Receiver receiver, Scope scope) {
+            this.execution = execution;
+            this.receiver = receiver;
+            keyScope = scope.fork();
+        }
+
+        boolean isSorted(BytesColumn values) {
+            for (int row = 0, last = -1; row < values.length(); row++) {
+                if (!values.isNull(row)) {
+                    if (last >= 0 && values.compare(last, values, row) > 0) {
+                        return false;
+                    }
+                    last = row;
+                }
+            }
+            return true;
+        }
+
+        void run(Frame rows, BytesColumn rowKeys) {
+            other.run(execution, (frame, morsel) -> {
+                Collector.Piece piece = waiting.keep(frame);
+                morsel.inOrder(piece.scope(), frame.rows() * frame.widest(method.other()), () -> {
+                    try (Collector one = new Collector(method.other());
+                            Scope scope = keyScope.fork()) {
+                        one.add(piece);
+                        accept(one.finish(execution, scope, Base.Life.FRAME), rows, rowKeys);
+                    }
+                });
+            });
+            join(rows, rows.rows());
+        }
+
+        private void accept(Frame arrived, Frame rows, BytesColumn rowKeys) {
+            BytesColumn values = encode(arrived, Key::indexed, Scale::anchor);
+            int boundary = -1;
+            BytesColumn previous = lastKey;
+            for (int row = 0, previousRow = 0; row < arrived.rows(); row++) {
+                if (!values.isNull(row)) {
+                    int order = previous == null ? -1 : previous.compare(previousRow, values, row);
+                    if (order > 0) {
+                        throw RabbetException.invalid("the stream is not sorted as sorted_by promises: "
+                                + Partners.describe(
+                                        keys.stream().map(Key::indexed).toList(), arrived, row)
+                                + " came after a larger key");
+                    }
+                    boundary = order < 0 ? row : boundary;
+                    previous = values;
+                    previousRow = row;
+                }
+            }
+            if (boundary >= 0) {
+                waiting.add(waiting.keep(arrived.take(Selection.range(0, boundary))));
+                int end = joined;
+                while (end < rows.rows() && (rowKeys.isNull(end) || rowKeys.compare(end, values, boundary) < 0)) {
+                    end++;
+                }
+                join(rows, end);
+                keyScope.close();
+                lastKey = values.gather(Selection.repeated(boundary, 1, keyScope), keyScope);
+            }
+            int rest = Math.max(0, boundary);
+            waiting.add(waiting.keep(arrived.take(Selection.range(rest, arrived.rows() - rest))));
+        }
+
+        /** Joins the waiting rows, whose keys are complete, with the driving rows up to {@code end}. */
+        private void join(Frame rows, int end) {
+            try (Scope scope = keyScope.fork()) {
+                Resolver resolver =
+                        new Resolver(method, waiting.finish(execution, scope, Base.Life.FRAME), null, execution, scope);
+                waiting.close();
+                execution.drive(
+                        rows.take(Selection.range(joined, end - joined), scope).settled(), resolver.into(receiver));
+                resolver.finish(receiver);
+                joined = end;
+            }
+        }
+
+        @Override
+        public void close() {
+            waiting.close();
+            keyScope.close();
+        }
+    }
+}

@@ -1,0 +1,155 @@
+package dev.rabbet.engine.join;
+
+import dev.rabbet.engine.column.BitColumn;
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.expression.Comparison;
+import dev.rabbet.engine.expression.Comparison.Relation;
+import dev.rabbet.engine.expression.Constant;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.Logic;
+import dev.rabbet.engine.expression.Reference;
+import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.key.KeyTable;
+import dev.rabbet.engine.match.Grouping;
+import dev.rabbet.engine.match.HashGrouping;
+import dev.rabbet.engine.match.Matches;
+import dev.rabbet.engine.match.MergeGrouping;
+import dev.rabbet.engine.match.Residual;
+import dev.rabbet.engine.match.Singles;
+import dev.rabbet.engine.match.Spans;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.type.Type;
+import dev.rabbet.vector.Bits;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The verdicts of a semi, anti or mark join.
+ *
+ * <p>A test that compares one side with the other is answered without listing pairs. {@code x < ANY y} needs only the
+ * largest y, and {@code x = ANY y} one more key; and two counts tell whether a null y leaves the answer unknown.
+ */
+final class Verdicts {
+    private final JoinRules.@Nullable Test test;
+    private final Residual residual;
+    private final @Nullable Shortcut shortcut;
+
+    /** @param members finds the partners that also make an equality test true, into {@code isMember} */
+    private record Shortcut(Aggregator aggregator, @Nullable Grouping members, Slot isMember, Expression verdict) {}
+
+    Verdicts(JoinMethod method, Search search, Scope scope) {
+        test = method.rules().test();
+        residual = search.residual();
+        boolean plainSpans = residual.isEmpty()
+                && search.matcher().order() != null
+                && method.rules().pick() == JoinRules.Pick.ALL;
+        shortcut = plainSpans && test != null && test.any() instanceof Comparison comparison
+                ? comparison
+                        .between(method.driving(), method.other())
+                        .map(sided -> shortcut(sided, method, search, scope))
+                        .orElse(null)
+                : null;
+    }
+
+    private static @Nullable Shortcut shortcut(Comparison test, JoinMethod method, Search search, Scope scope) {
+        Relation relation = test.relation();
+        boolean membership = relation == Relation.EQUAL || relation == Relation.SAME;
+        if (membership && !(search.matcher() instanceof Grouping)) {
+            return null;
+        }
+        Expression ours = test.left();
+        Aggregate all = Aggregate.of("count", null);
+        Aggregate known = Aggregate.of("count", test.right());
+        List<Aggregate> aggregates = new ArrayList<>(List.of(all, known));
+        Expression someAreNull =
+                Comparison.of(Relation.GREATER, new Reference(all.slot()), new Reference(known.slot()));
+        List<Expression> reasons = new ArrayList<>();
+        Slot isMember = new Slot(Type.BOOLEAN, "is_member");
+        Grouping members = null;
+        if (membership) {
+            List<Key> keys = new ArrayList<>(method.conditions().keys());
+            keys.add(new Key(test.right(), ours, relation == Relation.SAME));
+            Execution execution = search.residual().execution();
+            Frame other = search.residual().other();
+            members = method.grouping() == Algorithm.MERGE
+                    ? new MergeGrouping(keys, other, Grouping.Need.ONE, execution, scope)
+                    : HashGrouping.ofOther(
+                            new KeyTable(keys, other, execution, scope), Grouping.Need.ONE, execution, scope);
+            reasons.add(new Reference(isMember));
+        }
+        for (String extreme : membership
+                ? List.<String>of()
+                : relation.isUpperBound()
+                        ? List.of("max")
+                        : relation.isLowerBound() ? List.of("min") : List.of("min", "max")) {
+            aggregates.add(Aggregate.of(extreme, test.right()));
+            reasons.add(Comparison.of(
+                    relation, ours, new Reference(aggregates.getLast().slot())));
+        }
+        if (relation == Relation.DISTINCT) {
+            reasons.add(Logic.and(List.of(someAreNull, Logic.isKnown(ours))));
+        } else if (relation != Relation.SAME) {
+            reasons.add(Logic.and(List.of(Logic.or(List.of(someAreNull, Logic.isNull(ours))), Constant.UNKNOWN)));
+        }
+
+        Expression hasPartner =
+                Comparison.of(Relation.GREATER, new Reference(all.slot()), Constant.of(BigDecimal.ZERO));
+        return new Shortcut(
+                new Aggregator(aggregates, method, search, scope),
+                members,
+                isMember,
+                Logic.and(List.of(hasPartner, Logic.or(reasons))));
+    }
+
+    BitColumn of(Frame driving, Matches matches) {
+        int rows = driving.rows();
+        Scope scope = driving.scope();
+        Residual remaining = residual.on(matches);
+        if (test == null) {
+            return new BitColumn(
+                    rows,
+                    null,
+                    remaining.isEmpty() ? matches.found(scope) : exists(remaining, driving, (Spans) matches));
+        }
+        BitColumn any = shortcut == null
+                ? search(test.any(), remaining, driving, matches.toSpans(scope))
+                : compute(shortcut, driving, matches);
+        return test.negated() ? new BitColumn(rows, any.validity(), Bitmaps.not(any.bits(), rows, scope)) : any;
+    }
+
+    private static BitColumn compute(Shortcut shortcut, Frame driving, Matches matches) {
+        Frame frame =
+                driving.beside(shortcut.aggregator().fold(driving, matches).frame());
+        if (shortcut.members() != null) {
+            frame = frame.with(
+                    shortcut.isMember(),
+                    new BitColumn(
+                            driving.rows(),
+                            null,
+                            shortcut.members().find(driving).found(driving.scope())));
+        }
+        return (BitColumn) shortcut.verdict().evaluate(frame);
+    }
+
+    private static BitColumn search(Expression any, Residual residual, Frame driving, Spans spans) {
+        int rows = driving.rows();
+        Scope scope = driving.scope();
+        Buffer trues = exists(residual.and(any), driving, spans);
+        Spans undecided = Spans.allocate(rows, spans.order(), scope);
+        for (int row = 0; row < rows; row++) {
+            undecided.set(row, spans.start(row), Bits.get(trues.address(), row) ? spans.start(row) : spans.end(row));
+        }
+        return new BitColumn(
+                rows, Bitmaps.not(exists(residual.and(Logic.isNull(any)), driving, undecided), rows, scope), trues);
+    }
+
+    private static Buffer exists(Residual residual, Frame driving, Spans spans) {
+        return new Singles(spans.rows(), residual.seek(driving, spans, Residual.End.FRONT, 1)).found(driving.scope());
+    }
+}

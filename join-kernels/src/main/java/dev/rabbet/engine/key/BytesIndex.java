@@ -1,0 +1,134 @@
+package dev.rabbet.engine.key;
+
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.setInt;
+import static dev.rabbet.vector.Memory.setLong;
+
+import dev.rabbet.engine.column.BytesColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.Offsets;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.vector.Hashing;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A hash index of byte strings: their 64-bit hashes in a word index, and a look at the bytes of each leader found. No
+ * two indexed strings share a hash, as a build that meets such a pair starts again with another seed.
+ */
+final class BytesIndex implements KeyIndex {
+    private final BytesColumn values;
+    private final long seed;
+    private final long mask;
+    private final KeyBlocks hashes;
+    private final HashIndex index;
+    private @Nullable Buffer leaders;
+
+    private BytesIndex(KeyBlocks keys, BytesColumn values, long mask, Scope scope) {
+        this.values = values;
+        this.mask = mask;
+        seed = ThreadLocalRandom.current().nextLong();
+        Column[] hashed = new Column[keys.blocks().size()];
+        keys.execution().forEach(hashed.length, (block, scratch) -> {
+            hashed[block] = hash(keys.blocks().get(block), scratch);
+            hashed[block].holdIn(scope);
+        });
+        hashes = new KeyBlocks(List.of(hashed), keys.rows(), keys.execution());
+        index = HashIndex.of(hashes, scope);
+    }
+
+    static BytesIndex of(KeyBlocks keys, Scope scope) {
+        BytesColumn values = (BytesColumn) Column.concatenate(keys.blocks(), scope);
+        BytesIndex built =
+                new BytesIndex(keys, values, keys.execution().tuning().weakHashMask(), scope);
+        while (built.hasCollision(keys, scope)) {
+            built = new BytesIndex(keys, values, -1L, scope);
+        }
+        return built;
+    }
+
+    private boolean hasCollision(KeyBlocks keys, Scope scope) {
+        if (index.distinct() == keys.known()) {
+            return false;
+        }
+        Buffer all = hashes.leaders(index, scope);
+        leaders = all;
+        AtomicBoolean collision = new AtomicBoolean();
+        keys.forEach((block, first, scratch) -> {
+            if (confirm((BytesColumn) block, all.address() + 4L * first, scratch) > 0) {
+                collision.set(true);
+            }
+        });
+        return collision.get();
+    }
+
+    KeyBlocks hashes() {
+        return hashes;
+    }
+
+    FixedColumn hash(Column keys, Scope scope) {
+        BytesColumn bytes = (BytesColumn) keys;
+        Buffer words = scope.words(bytes.length());
+        Offsets offsets = bytes.offsets();
+        long data = bytes.data().address();
+        long out = words.address();
+        for (int row = 0; row < bytes.length(); row++) {
+            long start = offsets.at(row);
+            setLong(out, row, Hashing.hashBytes(data + start, offsets.at(row + 1) - start, seed) & mask);
+        }
+        return FixedColumn.ofWords(bytes.length(), bytes.validity(), words);
+    }
+
+    @Override
+    public void find(Column keys, long out, Scope scratch) {
+        index.find(hash(keys, scratch), out, scratch);
+        confirm((BytesColumn) keys, out, scratch);
+    }
+
+    /** Strikes out each leader whose bytes differ from the key's, and returns how many did. */
+    private int confirm(BytesColumn keys, long found, Scope scratch) {
+        int struck = 0;
+        for (int from = 0; from < keys.length(); from += HashTable.STRIDE) {
+            int count = Math.min(HashTable.STRIDE, keys.length() - from);
+            prefetch(found + 4L * from, count, scratch);
+            for (int i = from; i < from + count; i++) {
+                int leader = intAt(found, i);
+                if (leader >= 0 && !keys.isEqual(i, values, leader)) {
+                    setInt(found, i, -1);
+                    struck++;
+                }
+            }
+        }
+        return struck;
+    }
+
+    private void prefetch(long found, int count, Scope scope) {
+        if (values.used().size() <= hashes.execution().tuning().cachedBytes() / 4) {
+            return;
+        }
+        try (Scope scratch = scope.fork()) {
+            long addresses = scratch.words(count).address();
+            Offsets offsets = values.offsets();
+            long data = values.data().address();
+            for (int i = 0; i < count; i++) {
+                int leader = intAt(found, i);
+                setLong(addresses, i, data + offsets.at(leader & ~leader >> 31));
+            }
+            HashTable.prefetch(addresses, count);
+        }
+    }
+
+    @Override
+    public int distinct() {
+        return index.distinct();
+    }
+
+    @Override
+    public @Nullable Buffer leaders() {
+        return leaders;
+    }
+}

@@ -1,0 +1,95 @@
+package dev.rabbet.engine.key;
+
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
+
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Tuning;
+import dev.rabbet.vector.Bits;
+import dev.rabbet.vector.Hashing;
+import dev.rabbet.vector.Kernels;
+import java.util.SplittableRandom;
+
+/** The buckets of {@link Hashing}, sized for a number of keys. */
+final class HashTable {
+    /** Keys are worked on this many at a time, so that the buckets pulled in are still in L1 when they are probed. */
+    static final int STRIDE = 512;
+
+    /** Keys come from users, so where they land must not be predictable. */
+    private static final long SEED = new SplittableRandom().nextLong();
+
+    /** Where the sums of prefetching loops go, so that the loops are kept. */
+    @SuppressWarnings("UnusedVariable")
+    private static int touched;
+
+    final Buffer memory;
+    final long start;
+    final long end;
+    final int capacity;
+    private final Hashing.Spread spread;
+    private final boolean cached;
+
+    /** The memory is not cleared. */
+    HashTable(int keys, Tuning tuning, Scope scope) {
+        // Two keys a bucket send 4% of probes to the next bucket. A small table can afford to send fewer.
+        long wanted = Math.max(
+                4, (long) keys * Hashing.BUCKET_BYTES <= tuning.cachedBytes() / 8 ? keys : Math.ceilDiv(keys, 2));
+        int exponent = Math.max(0, 61 - Long.numberOfLeadingZeros(wanted));
+        int multiplier = (int) Math.ceilDiv(wanted, 1L << exponent);
+        long bytes = (long) multiplier << exponent << Hashing.BUCKET_SHIFT;
+        memory = scope.allocate(bytes);
+        start = memory.address();
+        end = start + bytes;
+        capacity = (int) Math.min(Integer.MAX_VALUE, 2 * (bytes >> Hashing.BUCKET_SHIFT));
+        spread = new Hashing.Spread(SEED, multiplier, Hashing.HASH_BITS - exponent, Hashing.BUCKET_SHIFT, start);
+        cached = bytes <= tuning.cachedBytes();
+    }
+
+    void locate(long keys, int count, long buckets) {
+        Kernels.HASHING.hash(keys, count, spread, buckets);
+    }
+
+    /** Writes exactly each key's row, or -1. */
+    void find(long keys, int count, long rows, Scope scope) {
+        long buckets = scope.words(STRIDE).address();
+        long settled = scope.bits(STRIDE).address();
+        for (int from = 0; from < count; from += STRIDE) {
+            int size = Math.min(STRIDE, count - from);
+            long these = keys + 8L * from;
+            long out = rows + 4L * from;
+            locate(these, size, buckets);
+            if (!cached) {
+                prefetch(buckets, size);
+            }
+            Kernels.HASHING.probe(buckets, these, size, out);
+            Kernels.SELECTING.above(out, size, Hashing.OVERFLOWED, settled);
+            settle(settled, buckets, these, size, out);
+        }
+    }
+
+    private void settle(long settled, long buckets, long keys, int count, long rows) {
+        for (int word = 0; word < Bits.words(count); word++) {
+            for (long open = ~longAt(settled, word); open != 0; open &= open - 1) {
+                int i = 64 * word + Long.numberOfTrailingZeros(open);
+                if (i >= count) {
+                    return;
+                }
+                setInt(rows, i, Hashing.probeOnward(longAt(buckets, i), longAt(keys, i), start, end));
+            }
+        }
+    }
+
+    /** Adds a key unless it is there, and returns its row. */
+    int insert(long bucket, long key, int row) {
+        int leader = Hashing.insert(bucket, key, row, end);
+        return leader == Hashing.OVERFLOWED ? Hashing.insert(start, key, row, end) : leader;
+    }
+
+    static void prefetch(long addresses, int count) {
+        // Never true, but the compiler cannot tell; a store each time would have threads fight over the line.
+        if (Hashing.touch(addresses, count) == Integer.MIN_VALUE) {
+            touched = count;
+        }
+    }
+}

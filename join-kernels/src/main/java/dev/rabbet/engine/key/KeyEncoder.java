@@ -1,0 +1,83 @@
+package dev.rabbet.engine.key;
+
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.type.Placed;
+import dev.rabbet.engine.type.Scale;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/**
+ * Turns any key columns into one column of words or of byte strings, in which equal keys are equal, and a key that can
+ * match nothing is null. It is fitted to the indexed side, whose values decide whether a word is enough.
+ */
+public final class KeyEncoder {
+    private final List<Key> keys;
+    private final List<Scale> scales;
+    private final KeyShape shape;
+
+    public KeyEncoder(List<Key> keys, Frame indexed, Execution execution) {
+        this.keys = keys;
+        scales = keys.stream()
+                .map(key -> Scale.of(key.indexed().type(), key.probing().type()))
+                .toList();
+        if (keys.size() == 1 && scales.getFirst().isWords() && !keys.getFirst().nullsEqual()) {
+            shape = (parts, matchable, _, _) -> parts.getFirst().withValidity(matchable);
+            return;
+        }
+        List<List<KeyDomain>> blocks = execution.map(
+                indexed,
+                block -> IntStream.range(0, keys.size())
+                        .mapToObj(part -> KeyDomain.of(
+                                placeIndexed(part, block).column(),
+                                keys.get(part).nullsEqual()))
+                        .toList());
+        List<KeyDomain> domains = IntStream.range(0, keys.size())
+                .mapToObj(part -> blocks.stream()
+                        .map(block -> block.get(part))
+                        .reduce(KeyDomain::union)
+                        .orElseThrow())
+                .toList();
+        shape = PackedKeys.fits(domains) ? new PackedKeys(domains) : new ConcatenatedKeys(domains);
+    }
+
+    private Placed placeIndexed(int part, Frame frame) {
+        return scales.get(part).anchor(keys.get(part).indexed().evaluate(frame), frame.scope());
+    }
+
+    public Column encodeIndexed(Frame frame) {
+        return encode(frame, part -> placeIndexed(part, frame));
+    }
+
+    public Column encodeProbing(Frame frame) {
+        return encodeProbing(frame, keys.stream().map(Key::probing).toList());
+    }
+
+    /** Encodes other expressions of the probing keys' types. */
+    Column encodeProbing(Frame frame, List<Expression> values) {
+        return encode(frame, part -> scales.get(part).other(values.get(part).evaluate(frame), frame.scope()));
+    }
+
+    private Column encode(Frame frame, IntFunction<Placed> place) {
+        int rows = frame.rows();
+        Scope scope = frame.scope();
+        List<Column> parts = new ArrayList<>();
+        Buffer matchable = null;
+        for (int part = 0; part < keys.size(); part++) {
+            Placed placed = place.apply(part);
+            parts.add(placed.column());
+            matchable = Bitmaps.and(matchable, placed.exact(scope), rows, scope);
+            if (!keys.get(part).nullsEqual()) {
+                matchable = Bitmaps.and(matchable, placed.column().validity(), rows, scope);
+            }
+        }
+        return shape.combine(parts, matchable, rows, scope);
+    }
+}

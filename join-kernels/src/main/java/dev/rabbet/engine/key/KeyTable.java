@@ -1,0 +1,149 @@
+package dev.rabbet.engine.key;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rabbet.engine.column.CodedColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.expression.Comparison;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.Reference;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.type.Fields;
+import dev.rabbet.engine.type.Kind;
+import dev.rabbet.engine.type.Scale;
+import dev.rabbet.engine.type.Type;
+import dev.rabbet.vector.Comparing;
+import dev.rabbet.vector.Gathering;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The keys of one collected frame, indexed. Any number of threads may look keys up. */
+public final class KeyTable {
+    private final List<Key> keys;
+    private final KeyEncoder encoder;
+    private final KeyBlocks blocks;
+    private final Comparing.@Nullable Extent extent;
+    private final IndexKind kind;
+    private final KeyIndex index;
+    private final Scope scope;
+    private @Nullable KeyFilter filter;
+
+    public KeyTable(List<Key> keys, Frame indexed, Execution execution, Scope scope) {
+        this.keys = keys;
+        this.scope = scope;
+        encoder = new KeyEncoder(keys, indexed, execution);
+        blocks = new KeyBlocks(execution.blocks(indexed, encoder::encodeIndexed, scope), indexed.rows(), execution);
+        extent = blocks.blocks().getFirst() instanceof FixedColumn ? blocks.extent() : null;
+        kind = IndexKind.choose(extent, indexed.rows(), execution.tuning());
+        index = switch (kind) {
+            case DIRECT -> new DirectIndex(blocks, requireNonNull(extent), scope);
+            case WORD_HASH -> HashIndex.of(blocks, scope);
+            case BYTES_HASH -> BytesIndex.of(blocks, scope);
+        };
+    }
+
+    public IndexKind kind() {
+        return kind;
+    }
+
+    public int rows() {
+        return blocks.rows();
+    }
+
+    /** Whether no key that can match repeats. */
+    public boolean isUnique() {
+        return index.distinct() == blocks.known();
+    }
+
+    /** For each indexed row, the one row that stands for its key, or -1. To be asked once; the caller may overwrite it. */
+    public Buffer leaders(Scope owner) {
+        return blocks.leaders(index, owner);
+    }
+
+    /** Writes exactly the leader of each probing row's key, or -1. */
+    public void find(Frame probing, long leaders) {
+        find(probing, keys.stream().map(Key::probing).toList(), leaders);
+    }
+
+    /** As {@link #find(Frame, long)}, for other expressions of the probing keys' types. */
+    public void find(Frame probing, List<Expression> values, long leaders) {
+        try (Scope scratch = probing.scope().fork()) {
+            if (!findByDictionary(probing, values, leaders, scratch)) {
+                KeyBlocks.find(index, encoder.encodeProbing(probing, values), leaders, scratch);
+            }
+        }
+    }
+
+    /** Looks a small dictionary's values up, rather than each row's. */
+    private boolean findByDictionary(Frame probing, List<Expression> values, long leaders, Scope scratch) {
+        if (values.size() != 1
+                || keys.getFirst().nullsEqual()
+                || !(values.getFirst() instanceof Reference(Slot slot))
+                || slot.field().getDictionary() == null
+                || !(probing.column(slot) instanceof CodedColumn coded)
+                || coded.values().length() >= probing.rows()) {
+            return false;
+        }
+        int size = coded.values().length();
+        Slot entries = new Slot(Fields.dictionaryValues(slot.field()), "dictionary");
+        long found = scratch.ints(size).address();
+        find(Frame.of(size, Map.of(entries, coded.values()), scratch), List.of(new Reference(entries)), found);
+        Gathering.intsOr(found, coded.rows(scratch).address(), probing.rows(), -1, leaders);
+        return true;
+    }
+
+    /** The range of a lone key's words, if the probing side's type has the same words. */
+    public Optional<Comparison.WordRange> range() {
+        Type indexed = keys.getFirst().indexed().type();
+        Type probing = keys.getFirst().probing().type();
+        boolean sameWords = indexed.arrow().equals(probing.arrow())
+                || (indexed.kind() == Kind.INTEGER
+                        && probing.kind() == Kind.INTEGER
+                        && !indexed.isUnsigned()
+                        && !probing.isUnsigned());
+        return extent != null
+                        && keys.size() == 1
+                        && !keys.getFirst().nullsEqual()
+                        && sameWords
+                        && Scale.of(indexed).isWords()
+                ? Optional.of(new Comparison.WordRange(extent.min(), extent.max()))
+                : Optional.empty();
+    }
+
+    /** The probing rows whose key may be here: all that are, and a few that are not. */
+    public Buffer mayContain(Frame probing, List<Expression> values) {
+        Column encoded = encoder.encodeProbing(probing, values);
+        return filter().test(
+                        index instanceof BytesIndex bytes
+                                ? bytes.hash(encoded, probing.scope())
+                                : (FixedColumn) encoded,
+                        probing.scope());
+    }
+
+    private synchronized KeyFilter filter() {
+        if (filter == null) {
+            filter = index instanceof BytesIndex bytes
+                    ? new KeyFilter(
+                            bytes.hashes(),
+                            new Comparing.Extent(Long.MIN_VALUE, Long.MAX_VALUE, false, false),
+                            index.distinct(),
+                            scope)
+                    : new KeyFilter(blocks, requireNonNull(extent), index.distinct(), scope);
+        }
+        return filter;
+    }
+
+    /** As {@link #find(Frame, long)}, for rows of the indexed side. */
+    public void findIndexed(Frame indexed, long leaders) {
+        try (Scope scratch = indexed.scope().fork()) {
+            KeyBlocks.find(index, encoder.encodeIndexed(indexed), leaders, scratch);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.rabbet.engine.match;
+
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
+import static dev.rabbet.vector.Memory.setLong;
+
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.type.Placed;
+import dev.rabbet.vector.Bits;
+import dev.rabbet.vector.Kernels;
+import dev.rabbet.vector.Searching;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * For each driving row, a place among the other side's words: just after all that are at most {@code words[row]}.
+ *
+ * @param belowAll the rows whose place is before even the least word; absent if there are none
+ */
+record Cut(FixedColumn words, @Nullable Buffer belowAll) {
+    /** Whether values equal to the bound lie before the cut. */
+    enum Edge {
+        INCLUDED,
+        EXCLUDED
+    }
+
+    /** The cut at placed values. */
+    static Cut at(Placed placed, Edge edge, Scope scope) {
+        FixedColumn values = placed.words();
+        if (edge == Edge.INCLUDED && placed.residues() == null) {
+            return new Cut(values, null);
+        }
+        Builder cut = new Builder(values.length(), scope);
+        int leastResidue = edge == Edge.INCLUDED ? 0 : 1;
+        for (int row = 0; row < values.length(); row++) {
+            long word = longAt(values.address(), row);
+            if (placed.residue(row) >= leastResidue) {
+                cut.set(row, word);
+            } else if (word == Long.MIN_VALUE) {
+                cut.setBelowAll(row);
+            } else {
+                cut.set(row, word - 1);
+            }
+        }
+        return cut.build(values.validity());
+    }
+
+    long word(int row) {
+        return longAt(words.address(), row);
+    }
+
+    boolean isBelowAll(int row) {
+        return belowAll != null && Bits.get(belowAll.address(), row);
+    }
+
+    /**
+     * Each row's place as a position in its span; the span's start if the row's value is null.
+     *
+     * @param spans whole groups of {@code sorted}, or empty
+     */
+    Buffer ranks(long sorted, Spans spans, int groups, Scope scope) {
+        int rows = spans.rows();
+        Buffer ranks = scope.ints(rows);
+        long starts = spans.starts().address();
+        long ends = spans.ends().address();
+        boolean rising = Kernels.COMPARING.isSorted(words.address(), rows);
+        if (rising && groups == 1) {
+            Kernels.SEARCHING.ranksRising(sorted, 0, spans.order().count(), words.address(), rows, ranks.address());
+            Kernels.SELECTING.min(ranks.address(), ends, rows, ranks.address());
+        } else if (rising && 4L * rows >= Searching.CURSORS) {
+            Kernels.SEARCHING.ranksRisingInSpans(
+                    sorted,
+                    starts,
+                    ends,
+                    words.address(),
+                    rows,
+                    scope.filled(4 * Searching.CURSORS, 0).address(),
+                    ranks.address());
+        } else {
+            Searching.ranks(sorted, starts, ends, words.address(), rows, ranks.address());
+        }
+        IntConsumer reset = row -> setInt(ranks.address(), row, spans.start(row));
+        if (belowAll != null) {
+            Bitmaps.forEach(belowAll, rows, reset);
+        }
+        if (words.validity() != null) {
+            Bitmaps.forEach(Bitmaps.not(words.validity(), rows, scope), rows, reset);
+        }
+        return ranks;
+    }
+
+    /** Makes a cut row by row. */
+    static final class Builder {
+        private final int rows;
+        private final Scope scope;
+        private final Buffer words;
+        private @Nullable Buffer belowAll;
+
+        Builder(int rows, Scope scope) {
+            this.rows = rows;
+            this.scope = scope;
+            words = scope.words(rows);
+        }
+
+        void set(int row, long word) {
+            setLong(words.address(), row, word);
+        }
+
+        void setBelowAll(int row) {
+            belowAll = belowAll == null ? scope.bits(rows, false) : belowAll;
+            Bits.set(belowAll.address(), row);
+            set(row, Long.MIN_VALUE);
+        }
+
+        Cut build(@Nullable Buffer validity) {
+            return new Cut(FixedColumn.ofWords(rows, validity, words), belowAll);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package dev.rabbet.engine.match;
+
+import dev.rabbet.engine.column.BitColumn;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.Logic;
+import dev.rabbet.engine.run.Frame;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the rows with equal keys. It is a matcher by itself, and the first step of those that search within groups. */
+public interface Grouping extends Matcher {
+    /** How much a grouping has to tell. */
+    enum Need {
+        /** Any one row of the group. */
+        ONE,
+        /** All its rows, which may be {@link Singles} if no key repeats. */
+        ALL,
+        /** Always spans of a {@link Lineup}. */
+        LINEUP
+    }
+
+    Matches find(Frame driving);
+
+    /** Absent if it answers with singles. */
+    @Nullable
+    Lineup lineup();
+
+    @Override
+    default void match(Frame driving, BiConsumer<Frame, Matches> receiver) {
+        receiver.accept(driving, find(driving));
+    }
+
+    @Override
+    default @Nullable Selection order() {
+        Lineup lineup = lineup();
+        return lineup == null ? null : lineup.order();
+    }
+
+    /** The same groups, but none for a driving row that fails a conjunct of its own. */
+    default Grouping gatedBy(List<Expression> gates) {
+        Grouping inner = this;
+        Expression all = Logic.and(gates);
+        return gates.isEmpty()
+                ? this
+                : new Grouping() {
+                    @Override
+                    public Matches find(Frame driving) {
+                        Matches matches = inner.find(driving);
+                        matches.keepOnly(((BitColumn) all.evaluate(driving)).trues(driving.scope()), driving.scope());
+                        return matches;
+                    }
+
+                    @Override
+                    public @Nullable Lineup lineup() {
+                        return inner.lineup();
+                    }
+                };
+    }
+}

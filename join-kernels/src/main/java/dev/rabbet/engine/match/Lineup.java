@@ -1,0 +1,51 @@
+package dev.rabbet.engine.match;
+
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.sort.Buckets;
+import dev.rabbet.engine.sort.Sorter;
+import dev.rabbet.vector.Kernels;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The other side's rows, group by group, and in row order within each.
+ *
+ * @param starts where each group starts in {@code order}, and where the last ends
+ * @param buckets the counting sort that made it, if one did, which can line up a column faster than a gather
+ */
+public record Lineup(
+        Selection order,
+        Buffer starts,
+        int groups,
+        @Nullable Buckets buckets) {
+    /** The same groups, each sorted by a word; rows with equal words keep their order. */
+    record Sorted(Selection order, Buffer words) {}
+
+    /** May rearrange this lineup's own order, which must not be used afterwards. */
+    Sorted sortBy(FixedColumn words, Execution execution, Scope scope) {
+        Sorter sorter = new Sorter(execution);
+        int count = order.count();
+        boolean sorted = sorter.extent(words.address(), words.length()).sorted();
+        if (sorted && order.isRange()) {
+            return new Sorted(order, words.data());
+        }
+        Buffer rows = order.listed(scope);
+        Buffer arranged;
+        if (buckets != null) {
+            arranged = buckets.arrange(words.address(), execution, scope);
+        } else {
+            arranged = scope.words(count);
+            execution.forRanges(
+                    count,
+                    (from, size, _) -> Kernels.GATHERING.gather(
+                            words.address(), 8, rows.address() + 4L * from, size, arranged.address() + 8L * from));
+        }
+        if (!sorted) {
+            sorter.sortSegments(arranged.address(), rows.address(), starts.address(), groups);
+        }
+        return new Sorted(Selection.of(rows, count), arranged);
+    }
+}

@@ -1,0 +1,93 @@
+package dev.rabbet.engine.match;
+
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
+
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.BytesColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.key.KeyEncoder;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.sort.Ranking;
+import dev.rabbet.engine.sort.Sorter;
+import dev.rabbet.engine.type.Placed;
+import dev.rabbet.vector.Comparing;
+import dev.rabbet.vector.Memory;
+import dev.rabbet.vector.Searching;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Groups by sorting the other side's keys, unless they are sorted already. A driving frame whose keys are sorted too is
+ * merged with them; any other is searched for. It wins where both sides are sorted, as nothing is built.
+ */
+public final class MergeGrouping implements Grouping {
+    private final KeyEncoder encoder;
+    private final @Nullable Ranking ranking;
+    private final Selection order;
+    private final long sorted;
+    private final @Nullable Lineup lineup;
+
+    public MergeGrouping(List<Key> keys, Frame other, Need need, Execution execution, Scope scope) {
+        encoder = new KeyEncoder(keys, other, execution);
+        Column encoded = execution.column(other, encoder::encodeIndexed, scope);
+        ranking = encoded instanceof BytesColumn bytes ? Ranking.of(bytes, execution, scope) : null;
+        Selection known = Selection.where(encoded.validity(), other.rows(), scope);
+        FixedColumn words = (FixedColumn) (ranking == null ? encoded : ranking.words()).take(known, scope);
+        int count = known.count();
+        Sorter sorter = new Sorter(execution);
+        Comparing.Extent extent = sorter.extent(words.address(), count);
+        if (extent.sorted()) {
+            order = known;
+            sorted = words.address();
+        } else {
+            order = Selection.of(known.listed(scope), count);
+            sorted = scope.words(count).address();
+            Memory.copy(words.address(), sorted, 8L * count);
+            sorter.sort(sorted, order.address(), count);
+            extent = sorter.extent(sorted, count);
+        }
+        lineup = need == Need.ONE || (need == Need.ALL && extent.rising()) ? null : lineUp(scope);
+    }
+
+    private Lineup lineUp(Scope scope) {
+        Buffer starts = scope.ints(order.count() + 1L);
+        int groups = 0;
+        for (int position = 0; position < order.count(); position++) {
+            setInt(starts.address(), groups, position);
+            groups += position == 0 || longAt(sorted, position) != longAt(sorted, position - 1) ? 1 : 0;
+        }
+        setInt(starts.address(), groups, order.count());
+        return new Lineup(order, starts, groups, null);
+    }
+
+    @Override
+    public Matches find(Frame driving) {
+        int rows = driving.rows();
+        Scope scope = driving.scope();
+        Column encoded = encoder.encodeProbing(driving);
+        Placed placed = ranking == null ? new Placed(encoded, null) : ranking.place((BytesColumn) encoded, scope);
+        Spans all = (Spans) new OneGroup(order.count(), scope).find(driving);
+        Spans spans = new Spans(rows, all.starts(), all.ends(), order, Spans.Sequence.PARTNER_ORDER);
+        Buffer ends = Cut.at(placed, Cut.Edge.INCLUDED, scope).ranks(sorted, spans, 1, scope);
+        if (lineup != null) {
+            Spans equal = spans.between(Cut.at(placed, Cut.Edge.EXCLUDED, scope).ranks(sorted, spans, 1, scope), ends);
+            equal.keepOnly(encoded.validity(), scope);
+            return equal;
+        }
+        Searching.keepEqual(sorted, placed.words().address(), rows, ends.address());
+        Bitmaps.blank(Bitmaps.and(encoded.validity(), placed.exact(scope), rows, scope), rows, ends.address());
+        return spans.at(ends);
+    }
+
+    @Override
+    public @Nullable Lineup lineup() {
+        return lineup;
+    }
+}

@@ -1,0 +1,36 @@
+package dev.rabbet.engine.match;
+
+import static dev.rabbet.vector.Memory.setInt;
+
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Frame;
+
+/** No keys: every row is a candidate. With a residual, this is the nested loop. */
+public final class OneGroup implements Grouping {
+    private final Lineup lineup;
+
+    public OneGroup(int rows, Scope scope) {
+        Buffer starts = scope.filled(8, 0);
+        setInt(starts.address(), 1, rows);
+        lineup = new Lineup(Selection.range(0, rows), starts, 1, null);
+    }
+
+    @Override
+    public Matches find(Frame driving) {
+        int rows = driving.rows();
+        Scope scope = driving.scope();
+        return new Spans(
+                rows,
+                Selection.repeated(0, rows, scope).listed(scope),
+                Selection.repeated(lineup.order().count(), rows, scope).listed(scope),
+                lineup.order(),
+                Spans.Sequence.PARTNER_ORDER);
+    }
+
+    @Override
+    public Lineup lineup() {
+        return lineup;
+    }
+}

@@ -1,0 +1,148 @@
+package dev.rabbet.engine.match;
+
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.setInt;
+import static java.util.Objects.requireNonNull;
+
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.vector.Kernels;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Inequalities. Each group is sorted by one expression, so that all the bounds on it leave one span. If there is a bound
+ * on a second expression, as for a point in an interval, a {@link MaxTree} picks the rows of that span that satisfy it.
+ * Either way the time is O(log n) for each driving row and each row found.
+ */
+public final class RangeMatcher implements Matcher {
+    /** What the join does with the rows found. */
+    public enum Use {
+        /** Only asks whether there is one. */
+        ANY_ONE,
+        ALL_IN_ANY_ORDER,
+        ALL_IN_ROW_ORDER
+    }
+
+    private final List<Bound> bounds;
+    private final Grouping grouping;
+    private final Use use;
+    private final Axis axis;
+    private final Lineup.Sorted sorted;
+    private final int groups;
+    private final @Nullable Second second;
+    private final Execution execution;
+
+    private record Second(Bound bound, Axis axis, MaxTree tree) {}
+
+    /** All {@code bounds} share an axis. The other side must have no nulls in the bounded expressions. */
+    public RangeMatcher(
+            List<Bound> bounds,
+            @Nullable Bound secondBound,
+            Grouping grouping,
+            Use use,
+            Frame other,
+            Execution execution,
+            Scope scope) {
+        this.bounds = bounds;
+        this.grouping = grouping;
+        this.use = use;
+        this.execution = execution;
+        axis = new Axis(bounds.getFirst().other(), bounds.getFirst().driving().type(), other, execution, scope);
+        Lineup lineup = requireNonNull(grouping.lineup());
+        groups = lineup.groups();
+        sorted = lineup.sortBy(axis.words(), execution, scope);
+        if (secondBound == null) {
+            second = null;
+        } else {
+            Axis secondAxis =
+                    new Axis(secondBound.other(), secondBound.driving().type(), other, execution, scope);
+            FixedColumn words = (FixedColumn) secondAxis.words().take(sorted.order(), scope);
+            // Flipping every bit reverses the order, so an upper bound becomes a lower one.
+            second = new Second(
+                    secondBound,
+                    secondAxis,
+                    new MaxTree(words, secondBound.relation().isUpperBound() ? -1 : 0, lineup, scope));
+        }
+    }
+
+    @Override
+    public @Nullable Selection order() {
+        return second == null && use != Use.ALL_IN_ROW_ORDER ? sorted.order() : null;
+    }
+
+    @Override
+    public void match(Frame driving, BiConsumer<Frame, Matches> receiver) {
+        Spans spans = spans(driving);
+        if (order() != null) {
+            receiver.accept(driving, spans);
+            return;
+        }
+        Cut cut = second == null ? null : second.bound().cut(second.axis(), driving);
+        if (cut != null) {
+            spans.keepOnly(cut.words().validity(), driving.scope());
+        }
+        FoundRows found = new FoundRows(driving, use == Use.ALL_IN_ROW_ORDER, execution, receiver);
+        for (int row = 0; row < spans.rows(); row++) {
+            if (second == null || cut == null) {
+                for (int position = spans.start(row); position < spans.end(row); position++) {
+                    found.add(position);
+                }
+            } else {
+                search(second, cut, spans, row, found);
+            }
+            found.endRow(sorted.order());
+        }
+    }
+
+    private void search(Second on, Cut cut, Spans spans, int row, FoundRows found) {
+        boolean upper = on.bound().relation().isUpperBound();
+        if (upper ? cut.isBelowAll(row) : cut.word(row) == Long.MAX_VALUE) {
+            return;
+        }
+        long least = upper ? ~cut.word(row) : cut.isBelowAll(row) ? Long.MIN_VALUE : cut.word(row) + 1;
+        int start = spans.start(row);
+        for (int position = on.tree().previous(start, spans.end(row), least);
+                position >= 0;
+                position = on.tree().previous(start, position, least)) {
+            found.add(position);
+            if (use == Use.ANY_ONE) {
+                return;
+            }
+        }
+    }
+
+    private Spans spans(Frame driving) {
+        int rows = driving.rows();
+        Scope scope = driving.scope();
+        Spans found = (Spans) grouping.find(driving);
+        Spans group = new Spans(rows, found.starts(), found.ends(), sorted.order(), Spans.Sequence.ARBITRARY);
+        Buffer starts = group.starts();
+        Buffer ends = group.ends();
+        Buffer known = null;
+        for (Bound bound : bounds) {
+            Cut cut = bound.cut(axis, driving);
+            known = Bitmaps.and(known, cut.words().validity(), rows, scope);
+            Buffer ranks = cut.ranks(sorted.words().address(), group, groups, scope);
+            if (bound.relation().isUpperBound()) {
+                Kernels.SELECTING.min(ranks.address(), ends.address(), rows, ranks.address());
+                ends = ranks;
+            } else {
+                for (int row = 0; row < rows; row++) {
+                    setInt(ranks.address(), row, Math.max(intAt(ranks.address(), row), intAt(starts.address(), row)));
+                }
+                starts = ranks;
+            }
+        }
+        Kernels.SELECTING.min(starts.address(), ends.address(), rows, starts.address());
+        Spans spans = group.between(starts, ends);
+        spans.keepOnly(known, scope);
+        return spans;
+    }
+}

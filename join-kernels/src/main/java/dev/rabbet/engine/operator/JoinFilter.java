@@ -1,0 +1,70 @@
+package dev.rabbet.engine.operator;
+
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.expression.Comparison;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.key.KeyTable;
+import dev.rabbet.engine.match.Singles;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.run.Frame;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The keys of one side of a join, used by a scan under the other side to drop rows that cannot match. It switches
+ * itself off while most rows match, and looks again every so often.
+ */
+public final class JoinFilter implements Consumer<KeyTable> {
+    private static final int SAMPLE_ROWS = 256;
+    private static final int FRAMES_BETWEEN_SAMPLES = 32;
+
+    /** Above this share of matches, filtering costs more than the look-ups it saves. */
+    private static final double WORTHWHILE = 0.4;
+
+    private final List<Expression> keys;
+    private final AtomicInteger frames = new AtomicInteger();
+    private volatile @Nullable KeyTable table;
+    private volatile boolean selective;
+
+    /** @param keys the join's keys as the scan has them */
+    public JoinFilter(List<Expression> keys) {
+        this.keys = keys;
+    }
+
+    public List<Expression> keys() {
+        return keys;
+    }
+
+    @Override
+    public void accept(KeyTable built) {
+        table = built;
+    }
+
+    /** The range that a lone key column must lie in, on its own scale. */
+    Optional<Comparison.WordRange> range() {
+        return Optional.ofNullable(table).flatMap(KeyTable::range);
+    }
+
+    /** The rows that may match; absent if that is not worth finding out. */
+    @Nullable
+    Buffer test(Frame frame) {
+        KeyTable index = table;
+        if (index == null) {
+            return null;
+        }
+        if (frames.getAndIncrement() % FRAMES_BETWEEN_SAMPLES == 0) {
+            int count = Math.min(SAMPLE_ROWS, frame.rows());
+            Singles found = new Singles(count, frame.scope().ints(count));
+            index.find(
+                    frame.take(Selection.range(0, count)),
+                    keys,
+                    found.partners().address());
+            selective = Bitmaps.count(found.found(frame.scope()), count) < WORTHWHILE * count;
+        }
+        return selective ? index.mayContain(frame, keys) : null;
+    }
+}

@@ -1,0 +1,35 @@
+package dev.rabbet.engine.operator;
+
+import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Operator;
+import dev.rabbet.engine.run.Slot;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The end of a plan, and the only step that copies payloads. */
+public final class Output {
+    /** Under gRPC's usual limit of 4 MiB, with room for headers and padding. */
+    private static final long BATCH_BYTES = (4L << 20) - (64 << 10);
+
+    private static final int BYTES_A_COLUMN = 128;
+
+    private Output() {}
+
+    /** Hands the rows to {@code consumer}, in order and one batch at a time. The consumer closes each, even if it throws. */
+    public static void deliver(Operator input, List<Slot> slots, Execution execution, Consumer<Batch> consumer) {
+        long limit = Math.max(BATCH_BYTES / 4, BATCH_BYTES - (long) BYTES_A_COLUMN * slots.size());
+        input.run(
+                execution,
+                (whole, morsel) -> whole.forEachPiece(slots, limit, frame -> {
+                    Batch batch = Batch.holding(
+                            frame.rows(),
+                            slots.stream().map(frame::column).toList(),
+                            frame.scope().fork());
+                    morsel.inOrder(
+                            batch.scope(),
+                            Math.min(limit, frame.rows() * frame.widest(slots)),
+                            () -> consumer.accept(batch));
+                }));
+    }
+}

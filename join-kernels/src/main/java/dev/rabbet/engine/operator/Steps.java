@@ -1,0 +1,87 @@
+package dev.rabbet.engine.operator;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.Logic;
+import dev.rabbet.engine.run.Base;
+import dev.rabbet.engine.run.Collector;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Operator;
+import dev.rabbet.engine.run.Receiver;
+import dev.rabbet.engine.run.Slot;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The steps that work on one frame at a time. */
+public final class Steps {
+    /** The most bytes of values that an expression copies at a time; a join can repeat one long value a great deal. */
+    private static final long EVALUATED_BYTES = 256L << 20;
+
+    private Steps() {}
+
+    public static Operator filter(Operator input, List<Expression> conjuncts) {
+        return (execution, receiver) -> input.run(execution, filtering(conjuncts, receiver));
+    }
+
+    static Receiver filtering(List<Expression> conjuncts, Receiver receiver) {
+        Set<Slot> read = Logic.and(conjuncts).slots();
+        return conjuncts.isEmpty()
+                ? receiver
+                : (whole, morsel) -> whole.forEachPiece(read, EVALUATED_BYTES, frame -> {
+                    Selection kept = Logic.select(conjuncts, frame);
+                    if (kept.count() > 0) {
+                        receiver.accept(frame.take(kept), morsel);
+                    }
+                });
+    }
+
+    public static Operator compute(Operator input, Map<Slot, Expression> expressions) {
+        Set<Slot> read = new HashSet<>();
+        expressions.values().forEach(expression -> expression.addSlots(read));
+        return (execution, receiver) -> input.run(
+                execution,
+                (whole, morsel) -> whole.forEachPiece(read, EVALUATED_BYTES, frame -> {
+                    Map<Slot, Column> columns = new HashMap<>();
+                    expressions.forEach((slot, expression) -> columns.put(slot, expression.column(frame)));
+                    receiver.accept(frame.beside(Frame.of(frame.rows(), columns, frame.scope())), morsel);
+                }));
+    }
+
+    public static Operator atMost(Operator input, long limit) {
+        return (execution, receiver) -> {
+            AtomicLong rows = new AtomicLong();
+            input.run(execution, (frame, morsel) -> {
+                if (rows.addAndGet(frame.rows()) > limit) {
+                    throw RabbetException.invalid(
+                            "the result has more than the " + limit + " rows that max_rows allows");
+                }
+                receiver.accept(frame, morsel);
+            });
+        };
+    }
+
+    /** Adds a number that rises from row to row, with gaps, so that the order can be restored later. */
+    public static Operator sequence(Operator input, Slot slot) {
+        return (execution, receiver) -> input.run(execution, (frame, morsel) -> {
+            long first = morsel.local(slot, AtomicLong.class, () -> new AtomicLong(morsel.sequence() << 36), _ -> {})
+                    .getAndAdd(frame.rows());
+            Base numbers = new Base(Map.of(), Base.Life.FRAME, slot, first);
+            receiver.accept(frame.beside(Frame.of(numbers, Selection.range(0, frame.rows()), frame.scope())), morsel);
+        });
+    }
+
+    /** Adds each row's position, for which all rows have to be seen first. */
+    public static Operator position(Operator input, Set<Slot> carried, Slot slot) {
+        return (execution, receiver) -> {
+            Frame all = Collector.collect(input, carried, execution);
+            Base numbers = new Base(Map.of(), Base.Life.REQUEST, slot, 0);
+            execution.drive(all.beside(Frame.of(numbers, Selection.range(0, all.rows()), execution.scope())), receiver);
+        };
+    }
+}

@@ -1,0 +1,194 @@
+package dev.rabbet.engine.plan;
+
+import dev.rabbet.engine.Limits;
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.Logic;
+import dev.rabbet.engine.expression.Names;
+import dev.rabbet.engine.expression.Parser;
+import dev.rabbet.engine.expression.Reference;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.spec.JoinSpec;
+import dev.rabbet.engine.spec.SideSpec;
+import dev.rabbet.engine.spec.Spec;
+import dev.rabbet.engine.spec.Tree;
+import dev.rabbet.engine.table.Feed;
+import dev.rabbet.engine.table.Input;
+import dev.rabbet.engine.type.Fields;
+import dev.rabbet.engine.type.Scale;
+import dev.rabbet.engine.type.Type;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
+
+/** Resolves a spec against its tables. Every error that needs no rows is raised here or before. */
+final class Binder {
+    private final Function<Spec.Named, Input> inputs;
+    private final Parser parser = new Parser(Instant.now());
+    private final Scope requestScope;
+
+    Binder(Function<Spec.Named, Input> inputs, Scope requestScope) {
+        this.inputs = inputs;
+        this.requestScope = requestScope;
+    }
+
+    /** @param tree the shape asked for further out */
+    NamedPlan bind(Spec spec, Tree tree) {
+        return switch (spec) {
+            case Spec.Named table -> table(table, List.of());
+            case SideSpec side -> side(side, tree);
+            case JoinSpec join -> {
+                Tree shape = join.tree() == null ? tree : join.tree();
+                yield new JoinBinder(join, bind(join.left(), shape), bind(join.right(), shape), this).bind(shape);
+            }
+        };
+    }
+
+    Parser parser() {
+        return parser;
+    }
+
+    Scope requestScope() {
+        return requestScope;
+    }
+
+    /** Puts the field and its value in front of any error. */
+    static <T> T within(String field, String value, Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (RabbetException e) {
+            throw e.within(field + " \"" + (value.length() > 300 ? value.substring(0, 300) + "..." : value) + "\"");
+        }
+    }
+
+    List<Expression> conjuncts(String field, @Nullable String text, Names names) {
+        return text == null ? List.of() : within(field, text, () -> Logic.conjuncts(parser.expression(text, names)));
+    }
+
+    private NamedPlan table(Spec.Named table, List<String> sortedBy) {
+        Input input = inputs.apply(table);
+        List<NamedPlan.Shown> columns = new ArrayList<>();
+        for (Field field : input.schema().getFields()) {
+            // A feed's dictionaries may grow without bound.
+            columns.add(new NamedPlan.Shown(
+                    field.getName(),
+                    new Slot(input instanceof Feed ? Fields.roomy(field) : field, table.name() + "." + field.getName()),
+                    field.isNullable()));
+        }
+        Slot row = new Slot(Type.INT64, table.name() + "." + Namespace.ROW);
+        List<Slot> sorted = sortedBy.stream()
+                .map(name -> columns.stream()
+                        .filter(column -> column.name().equals(name))
+                        .findFirst())
+                .takeWhile(Optional::isPresent)
+                .map(column -> column.orElseThrow().slot())
+                .toList();
+        Plan source = new Plan.Source(
+                table.name(), input, columns.stream().map(NamedPlan.Shown::slot).toList(), row, sorted);
+        return new NamedPlan(source, columns, row, input.schema().getCustomMetadata());
+    }
+
+    private NamedPlan side(SideSpec side, Tree tree) {
+        NamedPlan base =
+                side.table() instanceof Spec.Named table ? table(table, side.sortedBy()) : bind(side.table(), tree);
+        Namespace names = Namespace.of(
+                base, side.table() instanceof Spec.Named table ? "table \"" + table.name() + "\"" : "the nested join");
+        List<Expression> where = conjuncts("where", side.where(), names);
+        Selected selected = select(side.select(), names, "; rename one with AS");
+        Set<Slot> read = Logic.and(where).slots();
+        read.addAll(selected.reads());
+        Plan plan = base.numbered(read);
+        SideSpec.Deduplication dedupe = side.dedupe();
+        if (dedupe != null) {
+            List<Expression> by = dedupe.by().stream()
+                    .map(name -> comparable("dedupe.by", name, names))
+                    .toList();
+            plan = new Plan.Distinct(
+                    plan,
+                    by,
+                    dedupe.version() == null ? null : comparable("dedupe.version", dedupe.version(), names),
+                    dedupe.keepsLast());
+        }
+        selected.columns().forEach(names::addHidden);
+        side.sortedBy().forEach(name -> comparable("sorted_by", name, names));
+        Plan whole = Plan.Compute.of(Plan.Filter.of(plan, where), selected.computed());
+        return new NamedPlan(
+                whole,
+                selected.columns(),
+                base.row(),
+                selected.columns().equals(base.columns()) ? base.metadata() : Map.of());
+    }
+
+    private static Expression comparable(String field, String name, Namespace names) {
+        return within(field, name, () -> {
+            Expression column = names.column(null, name);
+            Scale.of(column.type());
+            return column;
+        });
+    }
+
+    /** The columns of a {@code select}, and the expressions of those that are not there already. */
+    record Selected(List<NamedPlan.Shown> columns, Map<Slot, Expression> computed) {
+        Set<Slot> reads() {
+            Set<Slot> slots = new HashSet<>();
+            columns.forEach(column -> slots.add(column.slot()));
+            computed.values().forEach(expression -> expression.addSlots(slots));
+            return slots;
+        }
+    }
+
+    /** @param advice the end of the message for two columns of one name */
+    Selected select(List<String> entries, Namespace names, String advice) {
+        Selected selected = new Selected(new ArrayList<>(), new LinkedHashMap<>());
+        Set<Slot> neverNull = names.neverNull();
+        if (entries.isEmpty()) {
+            selected.columns().addAll(names.listed());
+        }
+        for (String entry : entries) {
+            Parser.Item item = within(
+                    "select",
+                    entry,
+                    () -> names.has(entry)
+                            ? new Parser.Named(names.column(null, entry), Optional.of(entry))
+                            : parser.item(entry, names));
+            switch (item) {
+                case Parser.Star star ->
+                    selected.columns()
+                            .addAll(within(
+                                    "select",
+                                    entry,
+                                    () -> names.side(star.side()).listed()));
+                case Parser.Named(Expression expression, Optional<String> alias) -> {
+                    String name = alias.orElse(entry.strip());
+                    Slot slot = expression instanceof Reference reference
+                            ? reference.slot()
+                            : new Slot(expression.type(), name);
+                    if (!(expression instanceof Reference)) {
+                        selected.computed().put(slot, expression);
+                    }
+                    selected.columns().add(new NamedPlan.Shown(name, slot, !neverNull.contains(slot)));
+                }
+            }
+            if (selected.columns().size() > Limits.COLUMNS) {
+                throw RabbetException.invalid("a result may have at most " + Limits.COLUMNS + " columns");
+            }
+        }
+        Set<String> seen = new HashSet<>();
+        for (NamedPlan.Shown column : selected.columns()) {
+            if (!seen.add(column.name())) {
+                throw RabbetException.invalid("two output columns are named \"" + column.name() + "\"" + advice);
+            }
+        }
+        return selected;
+    }
+}

@@ -1,0 +1,159 @@
+package dev.rabbet.engine.plan;
+
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.Reference;
+import dev.rabbet.engine.join.Algorithm;
+import dev.rabbet.engine.join.Conditions;
+import dev.rabbet.engine.join.Inequalities;
+import dev.rabbet.engine.join.JoinKind;
+import dev.rabbet.engine.join.JoinMethod;
+import dev.rabbet.engine.join.JoinOperator;
+import dev.rabbet.engine.join.JoinRules;
+import dev.rabbet.engine.key.IndexKind;
+import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.match.Timing;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.run.Tuning;
+import dev.rabbet.engine.spec.Tree;
+import dev.rabbet.engine.table.Feed;
+import dev.rabbet.vector.Comparing;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses how one join is run: its algorithm, and which side is indexed. */
+record JoinChoices(Estimates estimates, Tuning tuning) {
+    /** With this many driving rows for each of the other side's, an index is cheap, and beats a merge at every row. */
+    private static final double MERGE_RATIO = 8;
+
+    /** Indexing the driving side means holding it, and looking its keys up as well, so it must be clearly smaller. */
+    private static final double SMALLER_RATIO = 3;
+
+    JoinMethod method(Plan.Join join, Set<Slot> needed) {
+        JoinRules rules = join.rules();
+        Set<Slot> read = rules.reads();
+        read.addAll(needed);
+        Set<Slot> driving = join.driving().slots();
+        Set<Slot> other = join.other().slots();
+        driving.retainAll(read);
+        other.retainAll(read);
+        Algorithm asked = join.advice().algorithm();
+        Conditions conditions = Conditions.of(rules.conditions(), driving, other);
+        conditions = asked == Algorithm.NESTED_LOOP ? conditions.withoutKeys() : conditions;
+        boolean mayRange = rules.timing() == null && (asked == Algorithm.AUTO || asked == Algorithm.RANGE);
+        Inequalities inequalities = mayRange
+                ? Inequalities.find(conditions.residual(), driving, other).orElse(null)
+                : null;
+        boolean merges =
+                asked == Algorithm.MERGE || (asked == Algorithm.AUTO && isSortedAlike(join, conditions.keys()));
+        return new JoinMethod(
+                rules,
+                conditions,
+                merges ? Algorithm.MERGE : Algorithm.HASH,
+                inequalities,
+                driving,
+                other,
+                needed,
+                join.advice().ordered());
+    }
+
+    private boolean isSortedAlike(Plan.Join join, List<Key> keys) {
+        return keys.size() == 1
+                && isSorted(join.other(), keys.getFirst().indexed())
+                && isSorted(join.driving(), keys.getFirst().probing())
+                && estimates.rows(join.driving()) < MERGE_RATIO * estimates.rows(join.other())
+                && estimates.rows(join.other()) < MERGE_RATIO * estimates.rows(join.driving());
+    }
+
+    private boolean isSorted(Plan plan, Expression key) {
+        Plan.Source source = orderingSource(plan);
+        return source != null
+                && key instanceof Reference(Slot slot)
+                && source.columns().contains(slot)
+                && estimates.extent(key).filter(Comparing.Extent::sorted).isPresent();
+    }
+
+    /** The scan whose order a plan's rows keep. */
+    private static Plan.@Nullable Source orderingSource(Plan plan) {
+        return switch (plan) {
+            case Plan.Source source -> source;
+            case Plan.Sorted _ -> null;
+            case Plan.Step step -> orderingSource(step.input());
+            case Plan.Join join -> orderingSource(join.driving());
+        };
+    }
+
+    JoinOperator.Side indexedSide(Plan.Join join, JoinMethod method) {
+        Plan.Advice advice = join.advice();
+        boolean free = advice.tree() == Tree.AUTO
+                && !advice.streamsDriving()
+                && method.grouping() == Algorithm.HASH
+                && !method.conditions().keys().isEmpty();
+        boolean smaller = free
+                && Estimates.sources(join.driving()).stream().noneMatch(source -> source.input() instanceof Feed)
+                && SMALLER_RATIO * estimates.rows(join.driving()) < estimates.rows(join.other());
+        return smaller ? JoinOperator.Side.DRIVING : JoinOperator.Side.OTHER;
+    }
+
+    /** The keys that the other side is sorted by, if it is a stream that need not be held whole; else none. */
+    List<Key> sortedStreamKeys(Plan.Join join, JoinMethod method) {
+        Plan other = join.other();
+        while (other instanceof Plan.Filter || other instanceof Plan.Compute) {
+            other = ((Plan.Step) other).input();
+        }
+        Algorithm asked = join.advice().algorithm();
+        // The unmatched rows of a full join come last, so in order they would have to be held.
+        if (!(other instanceof Plan.Source source && source.input() instanceof Feed)
+                || (asked != Algorithm.AUTO && asked != Algorithm.MERGE)
+                || join.advice().streamsDriving()
+                || !join.rules().uniqueness().isEmpty()
+                || (join.rules().kind() == JoinKind.FULL && method.ordered())) {
+            return List.of();
+        }
+        return source.sortedBy().stream()
+                .map(slot -> method.conditions().keys().stream()
+                        .filter(key -> !key.nullsEqual() && key.indexed().equals(new Reference(slot)))
+                        .findFirst())
+                .takeWhile(Optional::isPresent)
+                .map(Optional::orElseThrow)
+                .toList();
+    }
+
+    /** The index that the tables' statistics foretell. The rows that arrive decide, and {@code analyze} shows that. */
+    String index(Plan.Join join, JoinMethod method, JoinOperator.Side indexed) {
+        List<Key> keys = method.conditions().keys();
+        if (keys.isEmpty() || method.grouping() == Algorithm.MERGE) {
+            return describe(method, keys.isEmpty() ? "all rows" : "sorted keys");
+        }
+        boolean driving = indexed == JoinOperator.Side.DRIVING;
+        double size = 1;
+        for (Key key : keys) {
+            Expression column = driving ? key.probing() : key.indexed();
+            Optional<Comparing.Extent> extent = estimates.extent(column);
+            if (extent.isEmpty()) {
+                return describe(method, "hash table");
+            }
+            size *= Math.max(1, (double) extent.get().max() - extent.get().min() + 1);
+        }
+        Comparing.Extent packed = keys.size() > 1 && size > Long.MAX_VALUE
+                ? null
+                : new Comparing.Extent(0, (long) size - 1, false, false);
+        return describe(
+                method,
+                IndexKind.choose(packed, (long) estimates.rows(driving ? join.driving() : join.other()), tuning)
+                        .toString());
+    }
+
+    static String describe(JoinMethod method, String grouping) {
+        Timing timing = method.rules().timing();
+        Inequalities inequalities = method.inequalities();
+        if (inequalities == null) {
+            return timing == null ? grouping : grouping + ", sorted by " + timing.otherTime();
+        }
+        return grouping + ", sorted by " + inequalities.first().getFirst().other()
+                + (inequalities.second() == null
+                        ? ""
+                        : ", with a tree over " + inequalities.second().other());
+    }
+}

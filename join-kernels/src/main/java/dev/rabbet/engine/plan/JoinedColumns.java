@@ -1,0 +1,156 @@
+package dev.rabbet.engine.plan;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.expression.Choice;
+import dev.rabbet.engine.expression.Constant;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.Logic;
+import dev.rabbet.engine.expression.Reference;
+import dev.rabbet.engine.expression.SideChoice;
+import dev.rabbet.engine.join.JoinKind;
+import dev.rabbet.engine.join.JoinRules;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.spec.JoinSpec;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** The columns of a join's rows: their order and names, the keys that come out once, fills and the indicator. */
+final class JoinedColumns {
+    static final String CLASH_ADVICE = "; choose another suffix, or rename one with AS in select";
+
+    private final JoinSpec spec;
+    private final JoinRules.Marks marks;
+    private final Scope requestScope;
+    private final Namespace names = new Namespace("the joined row").whenAmbiguous(CLASH_ADVICE);
+
+    /** Made on demand, so that a column which cannot be made is an error only if it is used. */
+    private final Map<Slot, Supplier<Expression>> derived = new LinkedHashMap<>();
+
+    JoinedColumns(
+            JoinSpec spec,
+            Namespace left,
+            Namespace right,
+            JoinRules.Marks marks,
+            List<NamedPlan.Shown> aggregates,
+            Scope requestScope) {
+        this.spec = spec;
+        this.marks = marks;
+        this.requestScope = requestScope;
+        JoinKind kind = spec.how().kind();
+        boolean rightDrives = spec.how().rightDrives();
+        Namespace rawDriving = rightDrives ? right : left;
+        Namespace rawOther = rightDrives ? left : right;
+        Namespace driving = kind == JoinKind.FULL ? optional(rawDriving, marks.hasDriving()) : rawDriving;
+        Namespace other = kind == JoinKind.INNER ? rawOther : optional(rawOther, marks.hasPartner());
+        names.addSide(rightDrives ? "r" : "l", driving);
+        if (aggregates.isEmpty()) {
+            names.addSide(rightDrives ? "l" : "r", other);
+        }
+        if (kind.isVerdict() || !aggregates.isEmpty()) {
+            driving.listed().forEach(names::add);
+            aggregates.forEach(names::add);
+            if (kind == JoinKind.MARK) {
+                names.add(new NamedPlan.Shown(spec.shaping().mark(), marks.verdict(), true));
+            }
+            if (kind.isVerdict()) {
+                other.listed().forEach(column -> names.addHidden(rightDrives ? column : suffixed(column, left)));
+            }
+        } else {
+            for (NamedPlan.Shown column : names.side("l").listed()) {
+                String name = column.name();
+                names.add(
+                        !isMergedKey(name)
+                                ? column
+                                : kind == JoinKind.FULL
+                                        ? eitherKey(left.get(name), right.get(name))
+                                        : driving.get(name));
+            }
+            names.side("r").listed().stream()
+                    .filter(column -> !isMergedKey(column.name()))
+                    .forEach(column -> names.add(suffixed(column, left)));
+        }
+        if (spec.shaping().indicator() != null) {
+            names.add(indicator(spec.shaping().indicator()));
+        }
+    }
+
+    Namespace names() {
+        return names;
+    }
+
+    /** The expressions of those of these slots that the join itself does not give. */
+    Map<Slot, Expression> derivedFor(Set<Slot> used) {
+        Map<Slot, Expression> expressions = new LinkedHashMap<>();
+        derived.forEach((slot, expression) -> {
+            if (used.contains(slot)) {
+                expressions.put(slot, expression.get());
+            }
+        });
+        return expressions;
+    }
+
+    private boolean isMergedKey(String name) {
+        return spec.matching().merged() && spec.matching().leftKeys().contains(name);
+    }
+
+    private NamedPlan.Shown suffixed(NamedPlan.Shown column, Namespace left) {
+        boolean taken = left.has(column.name())
+                && (!column.name().equals(Namespace.ROW) || left.listed().contains(left.get(Namespace.ROW)));
+        return taken
+                ? new NamedPlan.Shown(column.name() + spec.shaping().suffix(), column.slot(), column.nullable())
+                : column;
+    }
+
+    private NamedPlan.Shown derive(String name, Expression expression, boolean nullable) {
+        Slot slot = new Slot(expression.field(), name);
+        derived.put(slot, () -> expression);
+        return new NamedPlan.Shown(name, slot, nullable);
+    }
+
+    /** A side that may be missing. */
+    private Namespace optional(Namespace side, Slot present) {
+        return side.map(column -> spec.shaping().fillsDefaults()
+                ? derive(
+                        column.name(),
+                        SideChoice.filled(new Reference(present), new Reference(column.slot()), requestScope),
+                        true)
+                : new NamedPlan.Shown(column.name(), column.slot(), true));
+    }
+
+    private NamedPlan.Shown eitherKey(NamedPlan.Shown left, NamedPlan.Shown right) {
+        Optional<Expression> either = SideChoice.either(
+                new Reference(marks.hasDriving()),
+                new Reference(left.slot()),
+                new Reference(right.slot()),
+                requestScope);
+        if (either.isPresent()) {
+            return derive(left.name(), either.get(), left.nullable() || right.nullable());
+        }
+        Slot impossible = new Slot(left.slot().field(), left.name());
+        derived.put(impossible, () -> {
+            throw RabbetException.invalid(
+                    "on \"" + left.name() + "\": a full join shows this key in one column, but no type holds both "
+                            + left.slot().type() + " and " + right.slot().type()
+                            + " exactly; use left_on and right_on, or CAST one in its side's select");
+        });
+        return new NamedPlan.Shown(left.name(), impossible, true);
+    }
+
+    private NamedPlan.Shown indicator(String name) {
+        if (spec.how().kind() == JoinKind.INNER) {
+            return derive(name, Constant.of("both"), true);
+        }
+        Constant drivingOnly = Constant.of(spec.how().rightDrives() ? "right_only" : "left_only");
+        return derive(
+                name,
+                Choice.of(
+                        List.of(Logic.not(new Reference(marks.hasDriving())), new Reference(marks.hasPartner())),
+                        List.of(Constant.of("right_only"), Constant.of("both"), drivingOnly)),
+                true);
+    }
+}

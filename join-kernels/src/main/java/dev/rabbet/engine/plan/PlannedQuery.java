@@ -1,0 +1,115 @@
+package dev.rabbet.engine.plan;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rabbet.engine.Explanation;
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.operator.Output;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.spec.Spec;
+import dev.rabbet.engine.spec.SpecReader;
+import dev.rabbet.engine.spec.Tree;
+import dev.rabbet.engine.table.Catalog;
+import dev.rabbet.engine.table.Feed;
+import dev.rabbet.engine.table.Input;
+import dev.rabbet.engine.table.Table;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** A request that has been bound and planned, and holds its tables as they were. It runs once. */
+public final class PlannedQuery implements AutoCloseable {
+    /** The steps of planning that tests switch off, by naming them in the system property {@code rabbet.without}. */
+    private static final Set<String> SWITCHED_OFF =
+            Set.of(System.getProperty("rabbet.without", "").split(",", -1));
+
+    private final Execution execution;
+    private final Map<Spec.Named, Input> inputs = new HashMap<>();
+    private final Schema schema;
+    private final List<Slot> output;
+    private final Compiler.Compiled compiled;
+
+    /** Takes over the execution. */
+    public PlannedQuery(JsonNode json, Catalog catalog, Execution execution) {
+        this.execution = execution;
+        try {
+            Spec.Request request = SpecReader.read(json);
+            NamedPlan relation = new Binder(table -> open(table, catalog), execution.scope())
+                    .bind(request.spec(), SWITCHED_OFF.contains("reordering") ? Tree.AS_WRITTEN : Tree.AUTO);
+            schema = relation.schema();
+            output = relation.columns().stream().map(NamedPlan.Shown::slot).toList();
+            Estimates estimates = new Estimates(relation.plan(), execution.scope());
+            Plan plan = new JoinOrder(estimates)
+                    .apply(
+                            SWITCHED_OFF.contains("push-down")
+                                    ? relation.plan()
+                                    : PushDown.apply(relation.plan(), execution.scope()),
+                            request.ordered());
+            compiled = new Compiler(estimates, execution.tuning(), !SWITCHED_OFF.contains("join-filters"))
+                    .compile(plan, new LinkedHashSet<>(output));
+        } catch (RuntimeException | Error e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** A table that is named twice is opened once, so that both see the same rows. */
+    private Input open(Spec.Named table, Catalog catalog) {
+        Input known = inputs.get(table);
+        if (known instanceof Feed) {
+            throw RabbetException.invalid(
+                    "\"" + table.name() + "\" is read as it arrives, so a spec can name it only once");
+        }
+        return known != null ? known : inputs.computeIfAbsent(table, catalog::open);
+    }
+
+    public Schema schema() {
+        return schema;
+    }
+
+    /** Hands the result to a consumer, in order and a batch at a time. The consumer closes each, even if it throws. */
+    public void run(Consumer<Batch> consumer) {
+        Output.deliver(compiled.operator(), output, execution, consumer);
+    }
+
+    /** Runs it, and keeps the whole result. */
+    public Table materialize() {
+        List<Batch> batches = new ArrayList<>();
+        try {
+            run(batches::add);
+        } catch (RuntimeException | Error e) {
+            batches.forEach(Batch::close);
+            throw e;
+        }
+        return new Table(schema, batches, execution.pool(), execution.tuning());
+    }
+
+    /** @param analyze whether to run it first, and report what happened */
+    public Explanation explain(boolean analyze) {
+        if (analyze) {
+            run(Batch::close);
+        }
+        return new Explanation(compiled.node().toJson(analyze));
+    }
+
+    public boolean reads(String table) {
+        return inputs.keySet().stream().anyMatch(named -> named.name().equals(table));
+    }
+
+    public Execution execution() {
+        return execution;
+    }
+
+    @Override
+    public void close() {
+        execution.close();
+        inputs.values().forEach(Input::close);
+        inputs.clear();
+    }
+}

@@ -1,0 +1,55 @@
+package dev.rabbet.engine.run;
+
+import static dev.rabbet.vector.Memory.setLong;
+
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Columns that frames point into. */
+public final class Base {
+    /** How long the columns live. */
+    public enum Life {
+        /** To the end of the request, so that row numbers into them may be kept. */
+        REQUEST,
+        /** Only as long as the frame. */
+        FRAME
+    }
+
+    final Map<Slot, Column> columns;
+    final Life life;
+    private final @Nullable Slot rowSlot;
+    private final long firstRow;
+
+    public Base(Map<Slot, Column> columns, Life life) {
+        this(columns, life, null, 0);
+    }
+
+    /** With a slot that has no column, and shows each row's position counted from {@code firstRow}. */
+    public Base(Map<Slot, Column> columns, Life life, @Nullable Slot rowSlot, long firstRow) {
+        this.columns = columns;
+        this.life = life;
+        this.rowSlot = rowSlot;
+        this.firstRow = firstRow;
+    }
+
+    boolean has(Slot slot) {
+        return slot.equals(rowSlot) || columns.containsKey(slot);
+    }
+
+    Column take(Slot slot, Selection rows, Scope scope) {
+        Column column = columns.get(slot);
+        if (column != null) {
+            return column.take(rows, scope);
+        }
+        Buffer positions = scope.words(rows.count());
+        for (int i = 0; i < rows.count(); i++) {
+            setLong(positions.address(), i, firstRow + rows.get(i));
+        }
+        return FixedColumn.ofWords(rows.count(), rows.present(), positions);
+    }
+}

@@ -1,0 +1,180 @@
+package dev.rabbet.engine.run;
+
+import dev.rabbet.engine.column.BitColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.type.Fields;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rows on their way through a plan, as row numbers into the columns they came from. Filtering or joining a frame only
+ * makes new row numbers, and even those when first needed; a value is copied when its column is asked for.
+ *
+ * <p>A frame belongs to one thread, and is valid while its scope is open. Only a {@link Collector}'s frames, and
+ * {@linkplain #settled settled} ones, may be taken from by several.
+ */
+public final class Frame {
+    /** Some rows of one base. */
+    static final class Part {
+        final Base base;
+        private final @Nullable Part parent;
+        private final Selection picks;
+        private final Scope scope;
+        private @Nullable Selection rows;
+
+        Part(Base base, @Nullable Part parent, Selection picks, Scope scope) {
+            this.base = base;
+            this.parent = parent;
+            this.picks = picks;
+            this.scope = scope;
+        }
+
+        Selection rows() {
+            if (parent == null) {
+                return picks;
+            }
+            if (rows == null) {
+                rows = parent.rows().then(picks, scope);
+            }
+            return rows;
+        }
+    }
+
+    private final int rows;
+    private final List<Part> parts;
+    private final Scope scope;
+    private final Map<Slot, Column> taken = new HashMap<>();
+
+    Frame(int rows, List<Part> parts, Scope scope) {
+        this.rows = rows;
+        this.parts = parts;
+        this.scope = scope;
+    }
+
+    public static Frame of(Base base, Selection rows, Scope scope) {
+        return new Frame(rows.count(), List.of(new Part(base, null, rows, scope)), scope);
+    }
+
+    /** A frame of columns that live only as long as it does. */
+    public static Frame of(int rows, Map<Slot, Column> columns, Scope scope) {
+        return of(new Base(columns, Base.Life.FRAME), Selection.range(0, rows), scope);
+    }
+
+    public int rows() {
+        return rows;
+    }
+
+    public Scope scope() {
+        return scope;
+    }
+
+    public Frame take(Selection picks) {
+        return take(picks, scope);
+    }
+
+    /** The picked rows, as a frame that allocates in {@code owner}. */
+    public Frame take(Selection picks, Scope owner) {
+        List<Part> picked = new ArrayList<>(parts.size());
+        for (Part part : parts) {
+            picked.add(new Part(part.base, part, picks, owner));
+        }
+        return new Frame(picks.count(), picked, owner);
+    }
+
+    /** This frame's columns and those of another with as many rows. */
+    public Frame beside(Frame other) {
+        List<Part> both = new ArrayList<>(parts);
+        both.addAll(other.parts);
+        return new Frame(rows, both, scope);
+    }
+
+    public Frame with(Slot slot, Column column) {
+        return beside(of(rows, Map.of(slot, column), scope));
+    }
+
+    /** The column as it is stored, encoding and all. */
+    public Column column(Slot slot) {
+        Column column = taken.get(slot);
+        if (column == null) {
+            Part part = part(slot);
+            column = part.base.take(slot, part.rows(), scope);
+            taken.put(slot, column);
+        }
+        return column;
+    }
+
+    /** At least the bytes of the widest row of these columns. */
+    public long widest(Collection<Slot> slots) {
+        long bytes = 0;
+        for (Slot slot : slots) {
+            Column column = part(slot).base.columns.get(slot);
+            bytes += column == null ? 9 : column.widest();
+        }
+        return bytes;
+    }
+
+    /** Works out the row numbers now, after which several threads may take from this frame. */
+    public Frame settled() {
+        parts.forEach(Part::rows);
+        return this;
+    }
+
+    /** Hands over the frame in pieces of at most {@code limit} bytes of these columns, or else of one row. */
+    public void forEachPiece(Collection<Slot> slots, long limit, Consumer<Frame> action) {
+        if (widest(slots) <= limit / Math.max(1, rows)) {
+            action.accept(this);
+            return;
+        }
+        long[] bytes = rowBytes(slots);
+        for (int from = 0, to = 0; from < rows; from = to) {
+            long total = bytes[to++];
+            while (to < rows && total + bytes[to] <= limit) {
+                total += bytes[to++];
+            }
+            try (Scope piece = scope.fork()) {
+                action.accept(take(Selection.range(from, to - from), piece));
+            }
+        }
+    }
+
+    private long[] rowBytes(Collection<Slot> slots) {
+        long[] bytes = new long[rows];
+        long fixed = 0;
+        for (Slot slot : slots) {
+            Part part = part(slot);
+            Column column = part.base.columns.get(slot);
+            if (column == null || column instanceof FixedColumn || column instanceof BitColumn) {
+                fixed += widest(List.of(slot));
+                continue;
+            }
+            Selection picks = part.rows();
+            long absent = picks.present() == null
+                    ? 0
+                    : Fields.nulls(slot.field(), 1, scope).bytesAt(0);
+            for (int row = 0; row < rows; row++) {
+                bytes[row] += picks.get(row) < 0 ? absent : column.bytesAt(picks.get(row));
+            }
+        }
+        for (int row = 0; row < rows; row++) {
+            bytes[row] += fixed;
+        }
+        return bytes;
+    }
+
+    Part part(Slot slot) {
+        for (Part part : parts) {
+            if (part.base.has(slot)) {
+                return part;
+            }
+        }
+        throw new IllegalStateException("the plan lost the column " + slot);
+    }
+}

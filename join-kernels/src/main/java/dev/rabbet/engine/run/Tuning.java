@@ -1,0 +1,28 @@
+package dev.rabbet.engine.run;
+
+/**
+ * The sizes at which the engine changes its ways. None changes an answer.
+ *
+ * @param morselRows rows that a worker takes at a time; a multiple of 64
+ * @param pairRows candidate pairs that are listed at a time
+ * @param partitionShift the log of the buckets in one partition of a parallel hash build
+ * @param cachedBytes the size up to which a hash table is taken to be in cache, and is probed without prefetching
+ * @param directSlots the key range up to which an array is the index, however few the keys
+ * @param weakHashMask applied to the first hash tried for byte keys; tests clear bits to force collisions
+ */
+public record Tuning(
+        int morselRows, int pairRows, int partitionShift, long cachedBytes, long directSlots, long weakHashMask) {
+    /**
+     * A morsel's keys and row numbers fit in L2 together. A partition is 256 KiB. Prefetching costs 15% on a 400 KiB
+     * table, is level at 4 MiB, and saves 35% from 40 MiB.
+     */
+    public static final Tuning DEFAULT = new Tuning(16_384, 16_384, 12, 2L << 20, 1 << 15, -1L);
+
+    /** So small that tables of a few hundred rows take every path. */
+    public static final Tuning TINY = new Tuning(64, 48, 1, 512, 8, 0xFFL);
+
+    /** {@link #TINY} if the system property {@code rabbet.tuning} is {@code tiny}. */
+    public static Tuning configured() {
+        return "tiny".equals(System.getProperty("rabbet.tuning")) ? TINY : DEFAULT;
+    }
+}

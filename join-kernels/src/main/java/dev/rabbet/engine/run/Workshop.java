@@ -1,0 +1,48 @@
+package dev.rabbet.engine.run;
+
+import dev.rabbet.engine.memory.MemoryPool;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+
+/** The memory and threads that all the requests of one engine or server share. */
+public final class Workshop implements AutoCloseable {
+    private final int threads;
+    private final Tuning tuning;
+    private final MemoryPool pool;
+    private final ExecutorService executor = Executors.newCachedThreadPool(Thread.ofPlatform()
+            .name("rabbet-worker-", 0)
+            .daemon()
+            .stackSize(16L << 20)
+            .factory());
+
+    public Workshop(int threads, long memoryLimit, Tuning tuning) {
+        this.threads = threads;
+        this.tuning = tuning;
+        pool = new MemoryPool(memoryLimit, threads);
+    }
+
+    /** A new request's execution, which the caller closes. */
+    public Execution begin() {
+        return new Execution(pool, executor, threads, tuning);
+    }
+
+    public int threads() {
+        return threads;
+    }
+
+    public MemoryPool pool() {
+        return pool;
+    }
+
+    /** Starts a thread for each task, unless one is idle. */
+    public Executor executor() {
+        return executor;
+    }
+
+    @Override
+    public void close() {
+        executor.shutdown();
+        pool.close();
+    }
+}

@@ -1,0 +1,189 @@
+package dev.rabbet.engine.sort;
+
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
+import static dev.rabbet.vector.Memory.setLong;
+
+import dev.rabbet.engine.column.BytesColumn;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.vector.Comparing;
+import dev.rabbet.vector.Kernels;
+import dev.rabbet.vector.Memory;
+import dev.rabbet.vector.Searching;
+import dev.rabbet.vector.Sorting;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Stable sorts of words and byte strings, each with a row number beside it. */
+public record Sorter(Execution execution) {
+    private static final int SPLIT_BITS = 9;
+    private static final int CHUNK_BYTES = 7;
+
+    public Comparing.Extent extent(long words, int count) {
+        Comparing.Extent[] extents = new Comparing.Extent[execution.morselsIn(count)];
+        execution.forRanges(
+                count,
+                (from, size, _) -> extents[from / execution.tuning().morselRows()] =
+                        Kernels.COMPARING.extent(words + 8L * from, size));
+        return Arrays.stream(extents).reduce(Comparing.Extent.EMPTY, Comparing.Extent::then);
+    }
+
+    /** Sorts in place. */
+    public void sort(long words, long rows, int count) {
+        try (Scope scope = execution.scope().fork()) {
+            if (count <= largeRows()) {
+                Sorting.sort(
+                        words,
+                        rows,
+                        count,
+                        scope.words(count).address(),
+                        scope.ints(count).address());
+                return;
+            }
+            Comparing.Extent extent = extent(words, count);
+            if (extent.sorted()) {
+                return;
+            }
+            int shift = Sorting.digitShift(extent.min(), extent.max(), SPLIT_BITS);
+            Buffer digits = scope.ints(count);
+            execution.forRanges(count, (from, size, _) -> {
+                for (int i = from; i < from + size; i++) {
+                    setInt(digits.address(), i, (int) ((longAt(words, i) - extent.min()) >>> shift));
+                }
+            });
+            Buckets buckets = Buckets.of(digits, count, 1 << SPLIT_BITS, execution, scope);
+            long splitWords = buckets.arrange(words, execution, scope).address();
+            long splitRows = scope.ints(count).address();
+            buckets.scatter(
+                    execution,
+                    (from, size, _) ->
+                            Sorting.scatterInts(rows + 4L * from, digits.address() + 4L * from, size, splitRows));
+            sortSegments(splitWords, splitRows, buckets.starts().address(), buckets.count());
+            execution.forRanges(count, (from, size, _) -> {
+                Memory.copy(splitWords + 8L * from, words + 8L * from, 8L * size);
+                Memory.copy(splitRows + 4L * from, rows + 4L * from, 4L * size);
+            });
+        }
+    }
+
+    private int largeRows() {
+        return 8 * execution.tuning().morselRows();
+    }
+
+    /** Sorts in place within each of {@code segments} ranges, given by their starts and the last one's end. */
+    public void sortSegments(long words, long rows, long starts, int segments) {
+        List<Integer> shares = new ArrayList<>(List.of(0));
+        List<Integer> large = new ArrayList<>();
+        int shareStart = 0;
+        for (int segment = 0; segment < segments; segment++) {
+            int end = intAt(starts, segment + 1);
+            if (end - intAt(starts, segment) > largeRows()) {
+                large.add(segment);
+            }
+            if (end - shareStart >= execution.tuning().morselRows() || segment + 1 == segments) {
+                shares.add(segment + 1);
+                shareStart = end;
+            }
+        }
+        execution.forEach(shares.size() - 1, (share, scratch) -> {
+            int room = Math.min(largeRows(), intAt(starts, shares.get(share + 1)) - intAt(starts, shares.get(share)));
+            long spareWords = scratch.words(room).address();
+            long spareRows = scratch.ints(room).address();
+            for (int segment = shares.get(share); segment < shares.get(share + 1); segment++) {
+                int start = intAt(starts, segment);
+                int size = intAt(starts, segment + 1) - start;
+                if (size > 1 && size <= room) {
+                    Sorting.sort(words + 8L * start, rows + 4L * start, size, spareWords, spareRows);
+                }
+            }
+        });
+        for (int segment : large) {
+            int start = intAt(starts, segment);
+            sort(words + 8L * start, rows + 4L * start, intAt(starts, segment + 1) - start);
+        }
+    }
+
+    /** The rows in the order of the first column's words, then the second's, and so on; a range if they are already. */
+    public Selection order(List<FixedColumn> columns, int count, Scope scope) {
+        if (isSorted(columns, count)) {
+            return Selection.range(0, count);
+        }
+        Buffer rows = Selection.range(0, count).listed(scope);
+        try (Scope scratch = scope.fork()) {
+            long words = scratch.words(count).address();
+            for (FixedColumn column : columns.reversed()) {
+                Kernels.GATHERING.gather(column.address(), 8, rows.address(), count, words);
+                sort(words, rows.address(), count);
+            }
+        }
+        return Selection.of(rows, count);
+    }
+
+    private static boolean isSorted(List<FixedColumn> columns, int count) {
+        long[] addresses = columns.stream().mapToLong(FixedColumn::address).toArray();
+        for (int row = 1; row < count; row++) {
+            int sign = 0;
+            for (int column = 0; sign == 0 && column < addresses.length; column++) {
+                sign = Long.compare(longAt(addresses[column], row - 1), longAt(addresses[column], row));
+            }
+            if (sign > 0) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** The rows in the order of their bytes, nulls taken as whatever they hold; a range if they are already. */
+    public Selection order(BytesColumn values, Scope scope) {
+        int count = values.length();
+        if (IntStream.range(1, count).allMatch(row -> values.compare(row - 1, values, row) <= 0)) {
+            return Selection.range(0, count);
+        }
+        record Run(int start, int end, int depth) {}
+        Buffer order = Selection.range(0, count).listed(scope);
+        long rows = order.address();
+        try (Scope scratch = scope.fork()) {
+            long words = scratch.words(count).address();
+            long spareWords = scratch.words(largeRows()).address();
+            long spareRows = scratch.ints(largeRows()).address();
+            // Sorts by the next seven bytes, then again within each run of rows that share them.
+            Deque<Run> runs = new ArrayDeque<>(List.of(new Run(0, count, 0)));
+            while (!runs.isEmpty()) {
+                execution.checkCancelled();
+                Run run = runs.pop();
+                for (int i = run.start(); i < run.end(); i++) {
+                    setLong(words, i, chunk(values, intAt(rows, i), run.depth()));
+                }
+                int size = run.end() - run.start();
+                if (size > largeRows()) {
+                    sort(words + 8L * run.start(), rows + 4L * run.start(), size);
+                } else {
+                    Sorting.sort(words + 8L * run.start(), rows + 4L * run.start(), size, spareWords, spareRows);
+                }
+                for (int start = run.start(), end; start < run.end(); start = end) {
+                    end = Searching.gallop(words, start, run.end(), longAt(words, start));
+                    if (end - start > 1 && (longAt(words, start) & 0xFF) > CHUNK_BYTES) {
+                        runs.push(new Run(start, end, run.depth() + CHUNK_BYTES));
+                    }
+                }
+            }
+        }
+        return Selection.of(order, count);
+    }
+
+    /** Seven bytes, then how many are left: eight if there are more to come. */
+    private static long chunk(BytesColumn values, int row, int depth) {
+        int left = Math.min(CHUNK_BYTES + 1, values.lengthOf(row) - depth);
+        long bytes = longAt(values.addressOf(row) + depth, 0) & ~(-1L << 8 * Math.min(CHUNK_BYTES, left));
+        return (Long.reverseBytes(bytes) | left) ^ Long.MIN_VALUE;
+    }
+}

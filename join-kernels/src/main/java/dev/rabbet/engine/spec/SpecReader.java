@@ -1,0 +1,207 @@
+package dev.rabbet.engine.spec;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rabbet.engine.Limits;
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.join.Algorithm;
+import dev.rabbet.engine.join.JoinRules;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Reads a spec from JSON. */
+public final class SpecReader {
+    private static final String[] JOIN_FIELDS = {
+        "left",
+        "right",
+        "how",
+        "on",
+        "left_on",
+        "right_on",
+        "nulls_equal",
+        "condition",
+        "asof",
+        "window",
+        "match",
+        "aggregate",
+        "test",
+        "fill",
+        "suffix",
+        "indicator",
+        "mark",
+        "where",
+        "select",
+        "validate",
+        "max_rows",
+        "order",
+        "algorithm",
+        "tree"
+    };
+    private static final String[] SIDE_FIELDS = {"table", "dedupe", "where", "select", "sorted_by", "final", "order"};
+
+    private int tables;
+
+    private SpecReader() {}
+
+    public static Spec.Request read(JsonNode json) {
+        Spec spec = new SpecReader().spec(json, "", 0);
+        return new Spec.Request(
+                spec,
+                json.isTextual()
+                        || object(json, "").word("order", "left", "any").equals("left"));
+    }
+
+    private static JsonObject object(JsonNode json, String path) {
+        return new JsonObject(json, path, json.has("table") ? SIDE_FIELDS : JOIN_FIELDS);
+    }
+
+    private Spec spec(JsonNode json, String path, int depth) {
+        if (depth > Limits.TABLES_IN_SPEC || (json.isTextual() && ++tables > Limits.TABLES_IN_SPEC)) {
+            throw RabbetException.invalid(
+                    "a spec is limited to " + Limits.TABLES_IN_SPEC + " tables, and as many levels of nesting");
+        }
+        if (json.isTextual()) {
+            return new Spec.Named(json.textValue(), true);
+        }
+        JsonObject object = object(json, path);
+        if (depth > 0 && object.has("order")) {
+            throw RabbetException.invalid(path + "order has no meaning: order goes on the outermost spec only");
+        }
+        return json.has("table")
+                ? side(object, spec(object.required("table"), path + "table.", depth + 1))
+                : join(object, path, depth);
+    }
+
+    private static SideSpec side(JsonObject side, Spec table) {
+        SideSpec.Deduplication dedupe = null;
+        if (side.has("dedupe")) {
+            JsonObject json = side.object("dedupe", "by", "keep", "version");
+            dedupe = new SideSpec.Deduplication(
+                    json.someTexts("by"),
+                    json.word("keep", "last", "first").equals("last"),
+                    json.optionalText("version"));
+        }
+        boolean isFinal = side.flag("final", true);
+        return new SideSpec(
+                table instanceof Spec.Named named ? new Spec.Named(named.name(), isFinal) : table,
+                dedupe,
+                side.optionalText("where"),
+                select(side),
+                side.texts("sorted_by"));
+    }
+
+    private static List<String> select(JsonObject json) {
+        return json.has("select") ? json.someTexts("select") : List.of();
+    }
+
+    private JoinSpec join(JsonObject json, String path, int depth) {
+        Spec left = spec(json.required("left"), path + "left.", depth + 1);
+        Spec right = spec(json.required("right"), path + "right.", depth + 1);
+        JoinSpec.Matching matching = matching(json);
+        How how = json.has("how")
+                ? How.spelled(json.text("how"))
+                        .orElseThrow(() -> json.mustBe(
+                                "how",
+                                "one of "
+                                        + Arrays.stream(How.values())
+                                                .map(How::toString)
+                                                .collect(Collectors.joining(", "))))
+                : json.has("asof") || !matching.aggregates().isEmpty() ? How.LEFT : How.INNER;
+        JoinSpec.Shaping shaping = new JoinSpec.Shaping(
+                json.word("fill", "null", "default").equals("default"),
+                json.has("suffix") ? json.text("suffix") : "_right",
+                json.optionalText("indicator"),
+                json.has("mark") ? json.text("mark") : "mark",
+                json.optionalText("where"),
+                select(json));
+        String validate = json.word("validate", "m:m", "1:1", "1:m", "m:1");
+        JoinSpec.Checks checks =
+                new JoinSpec.Checks(validate.startsWith("1"), validate.endsWith("1"), json.whole("max_rows", 0));
+        checkCombination(json, how, matching);
+        return new JoinSpec(
+                left,
+                right,
+                how,
+                matching,
+                shaping,
+                checks,
+                json.choice("algorithm", Algorithm.values()),
+                json.has("tree") ? json.choice("tree", Tree.values()) : null);
+    }
+
+    private static JoinSpec.Matching matching(JsonObject json) {
+        boolean merged = !json.texts("on").isEmpty();
+        List<String> leftKeys = json.texts("left_on");
+        List<String> rightKeys = json.texts("right_on");
+        refuse(
+                merged && !(leftKeys.isEmpty() && rightKeys.isEmpty()),
+                "give keys either by on, or by left_on and right_on, not both");
+        refuse(
+                leftKeys.size() != rightKeys.size(),
+                "left_on " + leftKeys + " and right_on " + rightKeys + " must name as many columns as each other");
+        List<String> narrowings = Stream.of("asof", "window", "match")
+                .filter(json::has)
+                .filter(field -> !field.equals("match") || !json.text(field).equalsIgnoreCase("all"))
+                .toList();
+        refuse(narrowings.size() > 1, String.join(" and ", narrowings) + " cannot be combined; give one of them");
+        JoinSpec.Quantified test = null;
+        if (json.has("test")) {
+            JsonObject quantifier = json.object("test", "any", "all");
+            refuse(quantifier.has("any") == quantifier.has("all"), "test must have either any or all");
+            test = new JoinSpec.Quantified(
+                    quantifier.has("all"), quantifier.text(quantifier.has("all") ? "all" : "any"));
+        }
+        List<String> shared = json.texts("on").stream().distinct().toList();
+        return new JoinSpec.Matching(
+                merged ? shared : leftKeys,
+                merged ? shared : rightKeys,
+                merged,
+                json.flag("nulls_equal", false),
+                json.has("condition") && json.required("condition").isBoolean()
+                        ? json.required("condition").asText()
+                        : json.optionalText("condition"),
+                json.choice("match", JoinRules.Pick.values()),
+                TimeSpecReader.read(json),
+                test,
+                json.texts("aggregate"));
+    }
+
+    private static void checkCombination(JsonObject json, How how, JoinSpec.Matching matching) {
+        boolean hasKeys = !matching.leftKeys().isEmpty();
+        boolean verdict = how.kind().isVerdict();
+        String join = " has no meaning with how \"" + how + "\"";
+        refuse(
+                how == How.CROSS && hasKeys,
+                "a cross join takes no keys; leave out " + (matching.merged() ? "on" : "left_on and right_on")
+                        + ", or use how \"inner\"");
+        refuse(
+                how != How.CROSS
+                        && !hasKeys
+                        && matching.condition() == null
+                        && matching.time() == null
+                        && matching.test() == null,
+                "the join has no on, condition, asof, window or test; to pair every row with every row, use how \"cross\" or \"condition\": \"true\"");
+        refuse(matching.test() != null && !verdict, "test" + join + "; it is for semi, anti and mark");
+        refuse(
+                !matching.aggregates().isEmpty() && (verdict || how == How.FULL),
+                "aggregate" + join + "; it is for inner, left and right");
+        refuse(json.has("mark") && how != How.MARK, "mark" + join);
+        refuse(json.has("indicator") && verdict, "indicator" + join);
+        refuse(json.has("validate") && !hasKeys, "validate needs keys, given by on or by left_on and right_on");
+        TimeSpec time = matching.time();
+        if (time != null) {
+            boolean leftIsKey = matching.leftKeys().contains(time.leftColumn());
+            refuse(
+                    leftIsKey || matching.rightKeys().contains(time.rightColumn()),
+                    time.field() + "'s time \"" + (leftIsKey ? time.leftColumn() : time.rightColumn())
+                            + "\" is also a key; leave it out of the keys");
+        }
+    }
+
+    static void refuse(boolean condition, String message) {
+        if (condition) {
+            throw RabbetException.invalid(message);
+        }
+    }
+}

@@ -1,0 +1,2 @@
+/** What a request reads: tables in memory, and feeds of batches. */
+package dev.rabbet.engine.table;

@@ -1,0 +1,159 @@
+package dev.rabbet.engine.type;
+
+import static dev.rabbet.vector.Memory.doubleAt;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.BitColumn;
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.BytesColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.ListColumn;
+import dev.rabbet.engine.column.Offsets;
+import dev.rabbet.engine.column.StructColumn;
+import dev.rabbet.engine.memory.Scope;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import org.apache.arrow.vector.types.pojo.Field;
+
+/** Turns values of one type into another, as SQL's CAST does. A value that the target cannot hold is an error. */
+public final class Casts {
+    private Casts() {}
+
+    public static boolean possible(Type from, Type to) {
+        Kind source = from.kind();
+        Kind target = to.kind();
+        if (source == Kind.NULL || source == target) {
+            return true;
+        }
+        if (source.isBytes()) {
+            return target.isBytes() || (source == Kind.TEXT && (target.isExact() || isNumberOrBoolean(target)));
+        }
+        return (target == Kind.TEXT && (source.isExact() || isNumberOrBoolean(source)))
+                || (isNumberOrBoolean(source) && isNumberOrBoolean(target))
+                || (source.isPointInTime() && (target.isPointInTime() || target == Kind.TIME));
+    }
+
+    private static boolean isNumberOrBoolean(Kind kind) {
+        return kind.isNumber() || kind == Kind.BOOLEAN;
+    }
+
+    public static Column cast(Type from, Type to, Column values, Scope scope) {
+        int length = values.length();
+        if (Fields.sameType(to.field(""), from.field(""))) {
+            return values;
+        }
+        if (from.kind() == Kind.NULL) {
+            return Fields.nulls(to.field(""), length, scope);
+        }
+        if (from.kind().isBytes()) {
+            BytesColumn bytes = new BytesScale().anchor(values, scope).bytes();
+            return to.kind().isBytes() ? checked(from, to, bytes) : ValueText.parse(to, bytes, scope);
+        }
+        if (to.kind() == Kind.TEXT) {
+            return ValueText.format(from, values, scope);
+        }
+        if (from.kind() == Kind.BOOLEAN) {
+            return cast(Type.INT64, to, Scale.of(from).anchor(values, scope).column(), scope);
+        }
+        return switch (to.kind()) {
+            case BOOLEAN -> {
+                long doubles = Doubles.of(from, values, scope).address();
+                yield new BitColumn(
+                        length, values.validity(), Bitmaps.where(length, row -> doubleAt(doubles, row) != 0, scope));
+            }
+            case FLOAT -> Doubles.toColumn(to, Doubles.of(from, values, scope), length, values.validity(), scope);
+            case LIST, STRUCT -> nested(from, to, values, scope);
+            default ->
+                from.kind() == Kind.FLOAT
+                        ? fromFloats(from, to, values, scope)
+                        : rescale(Integers.of(from, values, scope), to, scope);
+        };
+    }
+
+    private static Column checked(Type from, Type to, BytesColumn bytes) {
+        for (int row = 0; from.kind() == Kind.BINARY && to.kind() == Kind.TEXT && row < bytes.length(); row++) {
+            if (!bytes.isNull(row)
+                    && !Arrays.equals(bytes.get(row), bytes.text(row).getBytes(StandardCharsets.UTF_8))) {
+                throw RabbetException.invalid(
+                        "the bytes " + HexFormat.of().formatHex(bytes.get(row)) + " are not UTF-8 text");
+            }
+        }
+        return bytes;
+    }
+
+    private static Column fromFloats(Type from, Type to, Column values, Scope scope) {
+        long doubles = Doubles.of(from, values, scope).address();
+        ExactBuilder out = new ExactBuilder(to, values.length(), scope);
+        for (int row = 0; row < values.length(); row++) {
+            double value = values.isNull(row) ? 0 : doubleAt(doubles, row);
+            if (!Double.isFinite(value)) {
+                throw RabbetException.invalid(value + " cannot be cast to " + to);
+            } else if (to.kind() == Kind.DECIMAL) {
+                out.set(row, BigDecimal.valueOf(value), RoundingMode.HALF_UP);
+            } else if (Math.abs(value) < 0x1p62) {
+                out.set(row, (long) Math.rint(value));
+            } else {
+                out.set(row, new BigDecimal(value), RoundingMode.HALF_EVEN);
+            }
+        }
+        return out.build(values.validity());
+    }
+
+    private static Column rescale(Integers values, Type to, Scope scope) {
+        Type from = values.type();
+        FixedColumn column = values.column();
+        long multiplier = Integers.ratio(from.unit(), to.unit());
+        boolean timeOfDay = to.kind() == Kind.TIME && from.kind() != Kind.TIME;
+        if (multiplier == 1
+                && to.width() == 8
+                && to.kind() != Kind.DECIMAL
+                && !to.isUnsigned()
+                && !timeOfDay
+                && values.oversized() == null) {
+            return FixedColumn.ofWords(values.length(), column.validity(), values.words());
+        }
+        long divisor = to.kind().isTemporal() ? Integers.ratio(to.unit(), from.unit()) : 0;
+        ExactBuilder out = new ExactBuilder(to, values.length(), scope);
+        for (int row = 0; row < values.length(); row++) {
+            long word = timeOfDay ? Math.floorMod(values.word(row), Type.NANOS_A_DAY / from.tick()) : values.word(row);
+            if (column.isNull(row)) {
+                continue;
+            }
+            if (values.fits(row) && multiplier > 0 && !Integers.productOverflows(word, multiplier)) {
+                out.set(row, word * multiplier);
+            } else if (divisor > 0) {
+                out.set(row, Math.floorDiv(word, divisor));
+            } else {
+                out.set(row, values.value(row), RoundingMode.HALF_UP);
+            }
+        }
+        return out.build(column.validity());
+    }
+
+    private static Column nested(Type from, Type to, Column values, Scope scope) {
+        List<Column> sources =
+                values instanceof ListColumn list ? List.of(list.used(scope)) : ((StructColumn) values).children();
+        int[] partners = NestedScale.partners(to, from);
+        List<Column> children = new ArrayList<>();
+        for (int i = 0; i < partners.length; i++) {
+            Field source = from.children().get(partners[i]);
+            children.add(cast(
+                    Type.of(source),
+                    Type.of(to.children().get(i)),
+                    Type.values(source, sources.get(partners[i]), scope),
+                    scope));
+        }
+        if (values instanceof ListColumn list) {
+            Offsets offsets = Offsets.allocate(list.length(), 0, scope);
+            list.offsets().copyTo(list.length(), offsets, 0, 0);
+            return new ListColumn(list.length(), list.validity(), offsets, children.getFirst(), 0, list.longest());
+        }
+        return new StructColumn(values.length(), values.validity(), children);
+    }
+}

@@ -1,0 +1,71 @@
+package dev.rabbet.engine.type;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.memory.Scope;
+
+/**
+ * How the values of two types compare: the one place that decides it, for keys, expressions and sorting alike.
+ *
+ * <p>One type is the <i>anchor</i>. Its values map exactly to words or byte strings in the same order, and the other
+ * type's values are placed among those. So int64 against float64 needs no wider type: 7.5 lies just above word 7.
+ * Two values of the other type are not to be compared with each other.
+ */
+public sealed interface Scale permits WordScale, BytesScale, WideDecimalScale, NestedScale {
+    /** Places values of the anchor's type, which leaves no residues. */
+    Placed anchor(Column values, Scope scope);
+
+    Placed other(Column values, Scope scope);
+
+    default boolean isWords() {
+        return this instanceof WordScale;
+    }
+
+    /** The scale on which a type's values compare with each other. */
+    static Scale of(Type type) {
+        return of(type, type);
+    }
+
+    /** Throws if the types cannot be compared. */
+    static Scale of(Type anchor, Type other) {
+        if (!comparable(anchor, other)) {
+            throw RabbetException.invalid(anchor + " cannot be compared with " + other);
+        }
+        if (anchor.kind() == Kind.NULL || other.kind() == Kind.NULL) {
+            return anchor.kind() == Kind.NULL || anchor.kind() == Kind.OTHER
+                    ? new WordScale(Type.NULL, other)
+                    : of(anchor);
+        }
+        return switch (anchor.kind()) {
+            case TEXT, BINARY -> new BytesScale();
+            case LIST, STRUCT -> new NestedScale(anchor, other);
+            default ->
+                anchor.kind() == Kind.DECIMAL && anchor.precision() > 18 && other.kind() != Kind.FLOAT
+                        ? new WideDecimalScale(anchor, other)
+                        : new WordScale(anchor, other);
+        };
+    }
+
+    static boolean comparable(Type first, Type second) {
+        Kind kind = first.kind();
+        if (kind == Kind.NULL || second.kind() == Kind.NULL) {
+            return true;
+        }
+        return switch (kind) {
+            case INTEGER, DECIMAL, FLOAT -> second.kind().isNumber();
+            case TEXT, BINARY -> second.kind().isBytes();
+            case DATE, TIMESTAMP ->
+                second.kind().isPointInTime()
+                        && (first.anyZone() || second.anyZone() || (first.zone() == null) == (second.zone() == null));
+            case LIST, STRUCT -> second.kind() == kind && NestedScale.comparable(first, second);
+            default -> second.kind() == kind && kind != Kind.OTHER;
+        };
+    }
+
+    /** Whether equal values of the two types stay equal through a third; rounding a decimal to a float breaks that. */
+    static boolean isLossless(Type first, Type second) {
+        return first.kind() == second.kind()
+                ? first.kind() != Kind.LIST && first.kind() != Kind.STRUCT && first.kind() != Kind.NULL
+                : first.kind().isExact() && second.kind().isExact();
+    }
+}

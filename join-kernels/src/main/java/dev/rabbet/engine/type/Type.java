@@ -1,0 +1,194 @@
+package dev.rabbet.engine.type;
+
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.CodedColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.StructColumn;
+import dev.rabbet.engine.memory.Scope;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.apache.arrow.vector.types.DateUnit;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
+import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The type of a column's values, with dictionary, run-end, extension and spelling wrappers taken off.
+ *
+ * @param anyZone whether this is a UTC timestamp that may stand beside one with a zone or without, as literals may
+ */
+public record Type(Kind kind, ArrowType arrow, List<Field> children, boolean anyZone) {
+    public static final Type NULL = of(ArrowType.Null.INSTANCE);
+    public static final Type BOOLEAN = of(ArrowType.Bool.INSTANCE);
+    public static final Type INT64 = of(new ArrowType.Int(64, true));
+    public static final Type FLOAT32 = of(new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE));
+    public static final Type FLOAT64 = of(new ArrowType.FloatingPoint(FloatingPointPrecision.DOUBLE));
+    public static final Type TEXT = of(ArrowType.Utf8.INSTANCE);
+    public static final Type DATE = of(new ArrowType.Date(DateUnit.DAY));
+
+    public static final long NANOS_A_DAY = 86_400_000_000_000L;
+
+    public static Type of(ArrowType arrow) {
+        return new Type(kindOf(arrow), arrow, List.of(), false);
+    }
+
+    public static Type of(Field field) {
+        ArrowType arrow = Fields.storage(field);
+        if (arrow instanceof ArrowType.RunEndEncoded) {
+            return of(field.getChildren().get(1));
+        }
+        return Fields.isSpelled(field)
+                ? of(field.getChildren().getFirst())
+                : new Type(kindOf(arrow), arrow, field.getChildren(), false);
+    }
+
+    /** The values of a column of {@code field}, in the layout of {@link #of(Field) its type}. */
+    public static Column values(Field field, Column column, Scope scope) {
+        Column plain = field.getDictionary() == null ? column : ((CodedColumn) column).decode(scope);
+        if (Fields.storage(field) instanceof ArrowType.RunEndEncoded) {
+            return values(field.getChildren().get(1), ((CodedColumn) plain).decode(scope), scope);
+        }
+        if (Fields.isSpelled(field)) {
+            Column value = ((StructColumn) plain).children().getFirst();
+            return value.withValidity(Bitmaps.and(plain.validity(), value.validity(), value.length(), scope));
+        }
+        return plain;
+    }
+
+    /** The narrowest decimal type with this many digits, if Arrow has one. */
+    public static Optional<Type> decimal(int precision, int scale) {
+        return precision > 76
+                ? Optional.empty()
+                : Optional.of(of(new ArrowType.Decimal(precision, scale, precision > 38 ? 256 : 128)));
+    }
+
+    public static Type timestamp(long nanosPerTick, @Nullable String zone) {
+        return of(new ArrowType.Timestamp(unitOf(nanosPerTick), zone));
+    }
+
+    public static Type duration(long nanosPerTick) {
+        return of(new ArrowType.Duration(unitOf(nanosPerTick)));
+    }
+
+    public static Type time(long nanosPerTick) {
+        return of(new ArrowType.Time(unitOf(nanosPerTick), nanosPerTick < 1_000_000 ? 64 : 32));
+    }
+
+    private static TimeUnit unitOf(long nanos) {
+        if (nanos % 1_000_000 == 0) {
+            return nanos % 1_000_000_000 == 0 ? TimeUnit.SECOND : TimeUnit.MILLISECOND;
+        }
+        return nanos % 1000 == 0 ? TimeUnit.MICROSECOND : TimeUnit.NANOSECOND;
+    }
+
+    private static Kind kindOf(ArrowType arrow) {
+        return switch (arrow.getTypeID()) {
+            case Null -> Kind.NULL;
+            case Bool -> Kind.BOOLEAN;
+            case Int -> Kind.INTEGER;
+            case Decimal -> Kind.DECIMAL;
+            case FloatingPoint -> Kind.FLOAT;
+            case Date -> Kind.DATE;
+            case Timestamp -> Kind.TIMESTAMP;
+            case Time -> Kind.TIME;
+            case Duration -> Kind.DURATION;
+            case Utf8, LargeUtf8, Utf8View -> Kind.TEXT;
+            case Binary, LargeBinary, BinaryView, FixedSizeBinary -> Kind.BINARY;
+            case List, LargeList, FixedSizeList, ListView, LargeListView, Map -> Kind.LIST;
+            case Struct -> Kind.STRUCT;
+            default -> Kind.OTHER;
+        };
+    }
+
+    public Field field(String name) {
+        return new Field(name, FieldType.nullable(arrow), children);
+    }
+
+    public Type inAnyZone() {
+        return new Type(kind, arrow, children, true);
+    }
+
+    public int width() {
+        return Fields.width(arrow);
+    }
+
+    public boolean isUnsigned() {
+        return arrow instanceof ArrowType.Int integer && !integer.getIsSigned();
+    }
+
+    /** Digits after the point; 0 for anything but a decimal. */
+    public int scale() {
+        return arrow instanceof ArrowType.Decimal decimal ? decimal.getScale() : 0;
+    }
+
+    /** How many decimal digits an integer or decimal may have. */
+    public int precision() {
+        if (arrow instanceof ArrowType.Decimal decimal) {
+            return decimal.getPrecision();
+        }
+        return switch (width()) {
+            case 1 -> 3;
+            case 2 -> 5;
+            case 4 -> 10;
+            default -> isUnsigned() ? 20 : 19;
+        };
+    }
+
+    public @Nullable String zone() {
+        return arrow instanceof ArrowType.Timestamp timestamp
+                        && timestamp.getTimezone() != null
+                        && !timestamp.getTimezone().isEmpty()
+                ? timestamp.getTimezone()
+                : null;
+    }
+
+    /** The nanoseconds in one step of a temporal type. */
+    public long tick() {
+        TimeUnit unit = switch (arrow) {
+            case ArrowType.Timestamp timestamp -> timestamp.getUnit();
+            case ArrowType.Time time -> time.getUnit();
+            case ArrowType.Duration duration -> duration.getUnit();
+            default -> TimeUnit.MILLISECOND;
+        };
+        return switch (unit) {
+            case SECOND -> 1_000_000_000;
+            case MILLISECOND ->
+                arrow instanceof ArrowType.Date date && date.getUnit() == DateUnit.DAY ? NANOS_A_DAY : 1_000_000;
+            case MICROSECOND -> 1000;
+            case NANOSECOND -> 1;
+        };
+    }
+
+    /** What one step of an exact type is worth; time is counted in nanoseconds. */
+    public BigDecimal unit() {
+        return kind.isTemporal() ? BigDecimal.valueOf(tick()) : BigDecimal.ONE.scaleByPowerOfTen(-scale());
+    }
+
+    /** The name that pyarrow gives the type, more or less. */
+    @Override
+    public String toString() {
+        String unit = Map.of(1L, "ns", 1000L, "us", 1_000_000L, "ms").getOrDefault(tick(), "s");
+        return switch (kind) {
+            case INTEGER -> (isUnsigned() ? "uint" : "int") + 8 * width();
+            case FLOAT -> "float" + 8 * width();
+            case DECIMAL -> "decimal(" + precision() + ", " + scale() + ")";
+            case TIMESTAMP -> "timestamp[" + unit + (zone() == null ? "] without a zone" : ", " + zone() + "]");
+            case TIME -> "time[" + unit + "]";
+            case DURATION -> "duration[" + unit + "]";
+            case LIST -> "list of " + of(children.getFirst());
+            case STRUCT ->
+                children.stream()
+                        .map(child -> child.getName() + ": " + of(child))
+                        .collect(Collectors.joining(", ", "struct(", ")"));
+            case OTHER -> arrow.getTypeID().name().toLowerCase(Locale.ROOT);
+            default -> kind.name().toLowerCase(Locale.ROOT);
+        };
+    }
+}

@@ -1,0 +1,105 @@
+package dev.rabbet.server;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rabbet.engine.Explanation;
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.Suggestions;
+import dev.rabbet.engine.memory.MemoryPool;
+import dev.rabbet.engine.plan.PlannedQuery;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.spec.JsonObject;
+import dev.rabbet.engine.table.Catalog;
+import dev.rabbet.engine.table.Table;
+import dev.rabbet.vector.Kernels;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.flight.impl.Flight;
+
+/** DoAction: a JSON body in, one JSON reply out. */
+final class Actions {
+    private interface Handler {
+        JsonNode handle(JsonObject body, Execution execution);
+    }
+
+    private record Action(String description, List<String> fields, Handler handler) {}
+
+    private final Map<String, Action> actions = new LinkedHashMap<>();
+    private final Tables tables;
+    private final Gate gate;
+
+    Actions(Tables tables, Gate gate) {
+        this.tables = tables;
+        this.gate = gate;
+        actions.put("drop", new Action("Forgets a table", List.of("table"), (body, _) -> drop(body)));
+        actions.put(
+                "materialize",
+                new Action("Keeps the result of a spec as a table", List.of("table", "spec"), this::materialize));
+        actions.put("explain", new Action("Tells how a spec is run", List.of("spec", "analyze"), this::explain));
+        actions.put(
+                "stats",
+                new Action("Reports memory, threads and calls", List.of(), (_, execution) -> stats(execution)));
+    }
+
+    List<Flight.ActionType> types() {
+        return actions.entrySet().stream()
+                .map(action -> Flight.ActionType.newBuilder()
+                        .setType(action.getKey())
+                        .setDescription(action.getValue().description() + "; fields: "
+                                + action.getValue().fields())
+                        .build())
+                .toList();
+    }
+
+    JsonNode run(Flight.Action request, Execution execution) {
+        Action action = actions.get(request.getType());
+        if (action == null) {
+            throw RabbetException.invalid("there is no action \"" + request.getType() + "\""
+                    + Suggestions.nearest(request.getType(), actions.keySet()));
+        }
+        JsonNode body = request.getBody().isEmpty() ? reply() : FlightService.json(request.getBody());
+        return action.handler().handle(new JsonObject(body, "", action.fields().toArray(String[]::new)), execution);
+    }
+
+    private static ObjectNode reply() {
+        return JsonNodeFactory.instance.objectNode();
+    }
+
+    private JsonNode drop(JsonObject body) {
+        if (!tables.drop(body.text("table"))) {
+            throw Catalog.unknown(body.text("table"), tables.names());
+        }
+        return reply();
+    }
+
+    private JsonNode materialize(JsonObject body, Execution execution) {
+        String name = Tables.checked(body.text("table"));
+        try (PlannedQuery query = new PlannedQuery(body.required("spec"), tables, execution)) {
+            Table result = query.materialize();
+            tables.put(name, result);
+            return reply().put("rows", result.rows());
+        }
+    }
+
+    private JsonNode explain(JsonObject body, Execution execution) {
+        try (PlannedQuery query = new PlannedQuery(body.required("spec"), tables, execution)) {
+            Explanation explanation = query.explain(body.flag("analyze", false));
+            return reply().put("text", explanation.text()).set("plan", explanation.plan());
+        }
+    }
+
+    private JsonNode stats(Execution execution) {
+        MemoryPool pool = execution.pool();
+        ObjectNode stats = reply().put("version", Actions.class.getPackage().getImplementationVersion())
+                .put("allocated_bytes", pool.allocatedBytes())
+                .put("pooled_bytes", pool.pooledBytes())
+                .put("memory_limit", pool.limit())
+                .put("vector_bits", Kernels.VECTOR_BITS)
+                .put("threads", execution.threads())
+                .put("running_calls", gate.running() - 1);
+        gate.errors().forEach(stats.putObject("errors")::put);
+        return stats;
+    }
+}

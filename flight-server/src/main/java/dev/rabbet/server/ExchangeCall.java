@@ -1,0 +1,80 @@
+package dev.rabbet.server;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.memory.MemoryPool;
+import dev.rabbet.engine.plan.PlannedQuery;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.table.Catalog;
+import io.grpc.stub.StreamObserver;
+import org.apache.arrow.flight.impl.Flight;
+import org.jspecify.annotations.Nullable;
+
+/** DoExchange: a join in which one table is the batches that the client writes. */
+final class ExchangeCall implements StreamObserver<FlightMessage> {
+    private static final long MOST_WAITING_BYTES = 32L << 20;
+
+    private final Reply<FlightWire.Outgoing> call;
+    private final Tables tables;
+    private final Upload upload;
+    private boolean started;
+
+    ExchangeCall(Reply<FlightWire.Outgoing> call, Tables tables) {
+        this.call = call;
+        this.tables = tables;
+        MemoryPool pool = call.execution().pool();
+        upload = new Upload(pool, () -> call.observer().request(1), Math.min(MOST_WAITING_BYTES, pool.limit() / 16));
+        call.whenStalled(upload::unblock);
+        call.observer().disableAutoRequest();
+        call.observer().request(1);
+    }
+
+    @Override
+    public void onNext(FlightMessage message) {
+        try (message) {
+            upload.accept(message);
+        } catch (RuntimeException | Error e) {
+            call.execution().fail(e);
+        }
+        start(message.descriptor());
+    }
+
+    private void start(Flight.@Nullable FlightDescriptor descriptor) {
+        if (started) {
+            return;
+        }
+        started = true;
+        call.answer(execution -> {
+            try (upload) {
+                execution.checkCancelled();
+                if (descriptor == null || descriptor.getType() != Flight.FlightDescriptor.DescriptorType.CMD) {
+                    throw RabbetException.invalid(
+                            "DoExchange needs a command: a spec in which one table is named " + Catalog.STREAM);
+                }
+                join(FlightService.json(descriptor.getCmd()), execution);
+            }
+        });
+    }
+
+    private void join(JsonNode spec, Execution execution) {
+        Catalog catalog = table -> table.name().equals(Catalog.STREAM) ? upload.started(execution) : tables.open(table);
+        try (PlannedQuery query = new PlannedQuery(spec, catalog, execution)) {
+            if (!query.reads(Catalog.STREAM)) {
+                throw RabbetException.invalid("the spec of a DoExchange must name " + Catalog.STREAM
+                        + " as one of its tables; without it, use DoGet");
+            }
+            FlightService.stream(query, call);
+        }
+    }
+
+    @Override
+    public void onCompleted() {
+        upload.end();
+        start(null);
+    }
+
+    @Override
+    public void onError(Throwable cancellation) {
+        call.execution().cancel();
+    }
+}

@@ -1,0 +1,186 @@
+package dev.rabbet.server;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.google.protobuf.ByteString;
+import dev.rabbet.engine.Limits;
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.arrow.BatchEncoder;
+import dev.rabbet.engine.arrow.IpcMessages;
+import dev.rabbet.engine.plan.PlannedQuery;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Workshop;
+import dev.rabbet.engine.spec.JsonObject;
+import dev.rabbet.engine.table.Table;
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.stub.ServerCalls;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.flight.impl.Flight;
+import org.apache.arrow.flight.impl.FlightServiceGrpc;
+import org.apache.arrow.vector.ipc.WriteChannel;
+import org.apache.arrow.vector.ipc.message.MessageSerializer;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** Flight's calls, bound to gRPC directly so that batches never pass through Arrow Java's vectors. */
+final class FlightService {
+    private final Workshop workshop;
+    private final Tables tables;
+    private final Actions actions;
+
+    FlightService(Workshop workshop, Tables tables, Actions actions) {
+        this.workshop = workshop;
+        this.tables = tables;
+        this.actions = actions;
+    }
+
+    /** Answers a request that is one message. */
+    private interface Handler<Q, R> {
+        void handle(Q request, Reply<R> call, Execution execution);
+    }
+
+    ServerServiceDefinition definition() {
+        MethodDescriptor.Marshaller<FlightMessage> incoming = FlightWire.incoming(workshop.pool());
+        ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(FlightServiceGrpc.SERVICE_NAME);
+        bind(
+                service,
+                FlightServiceGrpc.getDoGetMethod().toBuilder(
+                                FlightServiceGrpc.getDoGetMethod().getRequestMarshaller(), FlightWire.OUTGOING)
+                        .build(),
+                (ticket, call, execution) -> {
+                    try (PlannedQuery query = new PlannedQuery(json(ticket.getTicket()), tables, execution)) {
+                        stream(query, call);
+                    }
+                });
+        bind(
+                service,
+                FlightServiceGrpc.getGetFlightInfoMethod(),
+                (descriptor, call, execution) -> call.send(info(descriptor, schemaOf(descriptor, execution), -1, -1)));
+        bind(
+                service,
+                FlightServiceGrpc.getGetSchemaMethod(),
+                (descriptor, call, execution) -> call.send(Flight.SchemaResult.newBuilder()
+                        .setSchema(serialized(schemaOf(descriptor, execution)))
+                        .build()));
+        bind(
+                service,
+                FlightServiceGrpc.getListFlightsMethod(),
+                (_, call, _) -> listFlights().forEach(call::send));
+        bind(
+                service,
+                FlightServiceGrpc.getListActionsMethod(),
+                (_, call, _) -> actions.types().forEach(call::send));
+        bind(
+                service,
+                FlightServiceGrpc.getDoActionMethod(),
+                (action, call, execution) -> call.send(Flight.Result.newBuilder()
+                        .setBody(ByteString.copyFromUtf8(
+                                actions.run(action, execution).toString()))
+                        .build()));
+        service.addMethod(
+                FlightServiceGrpc.getDoPutMethod().toBuilder(
+                                incoming, FlightServiceGrpc.getDoPutMethod().getResponseMarshaller())
+                        .build(),
+                ServerCalls.asyncBidiStreamingCall(replies -> new PutCall(new Reply<>(replies, workshop), tables)));
+        service.addMethod(
+                FlightServiceGrpc.getDoExchangeMethod().toBuilder(incoming, FlightWire.OUTGOING)
+                        .build(),
+                ServerCalls.asyncBidiStreamingCall(
+                        replies -> new ExchangeCall(new Reply<>(replies, workshop), tables)));
+        return service.build();
+    }
+
+    private <Q, R> void bind(
+            ServerServiceDefinition.Builder service, MethodDescriptor<Q, R> method, Handler<Q, R> handler) {
+        service.addMethod(method, ServerCalls.asyncServerStreamingCall((request, replies) -> {
+            Reply<R> call = new Reply<>(replies, workshop);
+            call.answer(execution -> handler.handle(request, call, execution));
+        }));
+    }
+
+    static JsonNode json(ByteString bytes) {
+        if (!bytes.isValidUtf8()) {
+            throw RabbetException.invalid("the request is not JSON in UTF-8");
+        }
+        return JsonObject.parse(bytes.substring(0, Math.min(bytes.size(), 4 * Limits.SPEC_BYTES))
+                .toStringUtf8());
+    }
+
+    /** The table that a path names. */
+    static String tableOf(Flight.@Nullable FlightDescriptor descriptor) {
+        if (descriptor == null || descriptor.getPathCount() != 1) {
+            throw RabbetException.invalid("the descriptor must be a command, or a path of one name");
+        }
+        return descriptor.getPath(0);
+    }
+
+    static void stream(PlannedQuery query, Reply<FlightWire.Outgoing> call) {
+        BatchEncoder encoder =
+                IpcMessages.writer(query.schema(), (header, body) -> call.send(new FlightWire.Outgoing(header, body)));
+        query.run(batch -> {
+            try (batch) {
+                encoder.encode(batch);
+            }
+        });
+    }
+
+    private static ByteString ticketOf(Flight.FlightDescriptor descriptor) {
+        return descriptor.getType() == Flight.FlightDescriptor.DescriptorType.CMD
+                ? descriptor.getCmd()
+                : ByteString.copyFromUtf8(JsonNodeFactory.instance
+                        .objectNode()
+                        .put("table", tableOf(descriptor))
+                        .toString());
+    }
+
+    private Schema schemaOf(Flight.FlightDescriptor descriptor, Execution execution) {
+        try (PlannedQuery query = new PlannedQuery(json(ticketOf(descriptor)), tables, execution)) {
+            return query.schema();
+        }
+    }
+
+    private List<Flight.FlightInfo> listFlights() {
+        Map<String, Table> open = tables.openAll();
+        try {
+            return open.entrySet().stream()
+                    .map(table -> info(
+                            Flight.FlightDescriptor.newBuilder()
+                                    .setType(Flight.FlightDescriptor.DescriptorType.PATH)
+                                    .addPath(table.getKey())
+                                    .build(),
+                            table.getValue().schema(),
+                            table.getValue().rows(),
+                            table.getValue().bytes()))
+                    .toList();
+        } finally {
+            open.values().forEach(Table::close);
+        }
+    }
+
+    private static Flight.FlightInfo info(Flight.FlightDescriptor descriptor, Schema schema, long rows, long bytes) {
+        return Flight.FlightInfo.newBuilder()
+                .setFlightDescriptor(descriptor)
+                .setSchema(serialized(schema))
+                .addEndpoint(Flight.FlightEndpoint.newBuilder()
+                        .setTicket(Flight.Ticket.newBuilder().setTicket(ticketOf(descriptor))))
+                .setTotalRecords(rows)
+                .setTotalBytes(bytes)
+                .setOrdered(true)
+                .build();
+    }
+
+    private static ByteString serialized(Schema schema) {
+        ByteString.Output bytes = ByteString.newOutput();
+        try {
+            MessageSerializer.serialize(new WriteChannel(Channels.newChannel(bytes)), schema);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteString();
+    }
+}

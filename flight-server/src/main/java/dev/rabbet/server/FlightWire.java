@@ -1,0 +1,168 @@
+package dev.rabbet.server;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.WireFormat;
+import dev.rabbet.engine.Limits;
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.MemoryPool;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.vector.Memory;
+import io.grpc.Drainable;
+import io.grpc.KnownLength;
+import io.grpc.MethodDescriptor;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import org.apache.arrow.flight.impl.Flight;
+
+/** {@code FlightData} to and from gRPC, with bodies moved straight between its buffers and the pool. */
+final class FlightWire {
+    /** Small enough to stay in cache between its two copies. */
+    private static final int CHUNK_BYTES = 64 << 10;
+
+    static final MethodDescriptor.Marshaller<Outgoing> OUTGOING = new MethodDescriptor.Marshaller<>() {
+        @Override
+        public InputStream stream(Outgoing message) {
+            return message;
+        }
+
+        @Override
+        public Outgoing parse(InputStream stream) {
+            throw new UnsupportedOperationException("a server does not read its own replies");
+        }
+    };
+
+    private FlightWire() {}
+
+    static MethodDescriptor.Marshaller<FlightMessage> incoming(MemoryPool pool) {
+        return new MethodDescriptor.Marshaller<>() {
+            @Override
+            public InputStream stream(FlightMessage message) {
+                throw new UnsupportedOperationException("a server does not send requests");
+            }
+
+            @Override
+            public FlightMessage parse(InputStream stream) {
+                Scope scope = pool.scope();
+                try {
+                    return read(stream, scope);
+                } catch (IOException | RuntimeException e) {
+                    RabbetException failure = e instanceof RabbetException known
+                            ? known
+                            : RabbetException.invalid("a Flight message is malformed (" + e.getMessage() + ")");
+                    return new FlightMessage(null, null, "", null, scope, failure);
+                }
+            }
+        };
+    }
+
+    private static FlightMessage read(InputStream in, Scope scope) throws IOException {
+        Flight.FlightDescriptor descriptor = null;
+        ByteBuffer header = null;
+        String metadata = "";
+        Buffer body = scope.allocate(0);
+        for (int first = in.read(); first >= 0; first = in.read()) {
+            int tag = CodedInputStream.readRawVarint32(first, in);
+            int size = CodedInputStream.readRawVarint32(in.read(), in);
+            if (WireFormat.getTagWireType(tag) != WireFormat.WIRETYPE_LENGTH_DELIMITED
+                    || size < 0
+                    || size > in.available()) {
+                throw new IOException("a field's length is wrong");
+            }
+            switch (WireFormat.getTagFieldNumber(tag)) {
+                case Flight.FlightData.FLIGHT_DESCRIPTOR_FIELD_NUMBER ->
+                    descriptor = Flight.FlightDescriptor.parseFrom(small(in, size));
+                case Flight.FlightData.DATA_HEADER_FIELD_NUMBER ->
+                    header = size == 0 ? null : ByteBuffer.wrap(small(in, size));
+                case Flight.FlightData.APP_METADATA_FIELD_NUMBER ->
+                    metadata = new String(small(in, size), StandardCharsets.UTF_8);
+                case Flight.FlightData.DATA_BODY_FIELD_NUMBER -> body = readBody(in, size, scope);
+                default -> in.skipNBytes(size);
+            }
+        }
+        return new FlightMessage(descriptor, header, metadata, body, scope, null);
+    }
+
+    private static byte[] small(InputStream in, int size) throws IOException {
+        if (size > Limits.HEADER_BYTES) {
+            throw RabbetException.invalid(
+                    "a message's descriptor, header or metadata may have at most " + Limits.HEADER_BYTES + " bytes");
+        }
+        return in.readNBytes(size);
+    }
+
+    private static Buffer readBody(InputStream in, int size, Scope scope) throws IOException {
+        Buffer body = scope.allocate(size);
+        byte[] chunk = new byte[Math.min(size, CHUNK_BYTES)];
+        for (long done = 0; done < size; done += chunk.length) {
+            Memory.write(chunk, 0, body.address() + done, in.readNBytes(chunk, 0, (int)
+                    Math.min(chunk.length, size - done)));
+        }
+        return body;
+    }
+
+    /** A message to send. gRPC drains it before {@code onNext} returns, so its buffers need live no longer. */
+    @SuppressWarnings("InputStreamSlowMultibyteRead")
+    static final class Outgoing extends InputStream implements KnownLength, Drainable {
+        private final byte[] prefix;
+        private final List<Buffer> body;
+        private final int bodyBytes;
+
+        Outgoing(ByteBuffer header, List<Buffer> body) {
+            this.body = body;
+            long total =
+                    body.stream().mapToLong(buffer -> (buffer.size() + 7) & -8).sum();
+            if (total + header.remaining() > Limits.MESSAGE_BYTES - 64) {
+                throw RabbetException.exhausted(
+                        "one row or dictionary of the result is larger than the 2 GiB that a message can hold");
+            }
+            bodyBytes = (int) total;
+            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+            try {
+                CodedOutputStream out = CodedOutputStream.newInstance(bytes, 256);
+                out.writeBytes(Flight.FlightData.DATA_HEADER_FIELD_NUMBER, ByteString.copyFrom(header));
+                if (bodyBytes > 0) {
+                    out.writeTag(Flight.FlightData.DATA_BODY_FIELD_NUMBER, WireFormat.WIRETYPE_LENGTH_DELIMITED);
+                    out.writeUInt32NoTag(bodyBytes);
+                }
+                out.flush();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            prefix = bytes.toByteArray();
+        }
+
+        @Override
+        public int available() {
+            return prefix.length + bodyBytes;
+        }
+
+        @Override
+        public int drainTo(OutputStream out) throws IOException {
+            out.write(prefix);
+            byte[] chunk = new byte[Math.min(bodyBytes, CHUNK_BYTES)];
+            for (Buffer buffer : body) {
+                for (long done = 0; done < buffer.size(); done += chunk.length) {
+                    int count = (int) Math.min(chunk.length, buffer.size() - done);
+                    Memory.read(buffer.address() + done, chunk, 0, count);
+                    out.write(chunk, 0, count);
+                }
+                out.write(new byte[(int) (-buffer.size() & 7)]);
+            }
+            return available();
+        }
+
+        @Override
+        public int read() {
+            throw new UnsupportedOperationException("the message can only be drained");
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package dev.rabbet.server;
+
+import dev.rabbet.engine.Limits;
+import io.grpc.ForwardingServerCall;
+import io.grpc.ForwardingServerCallListener;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.Status;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What every call passes through: the token, the limit on calls at once, one line in the log, and the counts. */
+final class Gate implements ServerInterceptor {
+    private static final Logger LOG = LoggerFactory.getLogger(Gate.class);
+    private static final Metadata.Key<String> AUTHORIZATION =
+            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+    private static final String SCHEME = "Bearer ";
+
+    private final byte[] token;
+    private final AtomicInteger running = new AtomicInteger();
+    private final Map<String, Long> errors = new ConcurrentHashMap<>();
+
+    Gate(String token) {
+        this.token = token.getBytes(StandardCharsets.UTF_8);
+    }
+
+    int running() {
+        return running.get();
+    }
+
+    /** How many calls have failed, by status. */
+    Map<String, Long> errors() {
+        return new TreeMap<>(errors);
+    }
+
+    @Override
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> raw, Metadata headers, ServerCallHandler<Q, R> next) {
+        Logged<Q, R> call = new Logged<>(raw);
+        if (!isAuthorized(headers.get(AUTHORIZATION))) {
+            call.close(
+                    Status.UNAUTHENTICATED.withDescription(
+                            "the call needs the header \"authorization: Bearer TOKEN\" with the server's token"),
+                    new Metadata());
+        } else if (running.get() > Limits.CONCURRENT_CALLS) {
+            call.close(
+                    Status.RESOURCE_EXHAUSTED.withDescription("resource exhausted: the server runs at most "
+                            + Limits.CONCURRENT_CALLS + " calls at once"),
+                    new Metadata());
+        } else {
+            return new ForwardingServerCallListener.SimpleForwardingServerCallListener<>(
+                    next.startCall(call, headers)) {
+                @Override
+                public void onCancel() {
+                    call.record(Status.CANCELLED);
+                    super.onCancel();
+                }
+            };
+        }
+        return new ServerCall.Listener<>() {};
+    }
+
+    private boolean isAuthorized(@Nullable String header) {
+        // The time that isEqual takes depends only on the length of its first argument.
+        return header != null
+                && header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
+                && MessageDigest.isEqual(header.substring(SCHEME.length()).getBytes(StandardCharsets.UTF_8), token);
+    }
+
+    /** A call that is counted until it ends. The log gets no message, as a message may quote the user's data. */
+    private final class Logged<Q, R> extends ForwardingServerCall.SimpleForwardingServerCall<Q, R> {
+        private final long start = System.nanoTime();
+        private final AtomicBoolean recorded = new AtomicBoolean();
+
+        Logged(ServerCall<Q, R> call) {
+            super(call);
+            running.incrementAndGet();
+        }
+
+        void record(Status status) {
+            if (recorded.compareAndSet(false, true)) {
+                running.decrementAndGet();
+                if (!status.isOk()) {
+                    errors.merge(status.getCode().name(), 1L, Long::sum);
+                }
+                LOG.info(
+                        "{} {} in {} ms",
+                        getMethodDescriptor().getBareMethodName(),
+                        status.getCode(),
+                        (System.nanoTime() - start) / 1_000_000);
+            }
+        }
+
+        @Override
+        public void close(Status status, Metadata trailers) {
+            record(status);
+            super.close(status, trailers);
+        }
+    }
+}

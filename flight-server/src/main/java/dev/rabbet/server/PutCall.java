@@ -1,0 +1,116 @@
+package dev.rabbet.server;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.google.protobuf.ByteString;
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.spec.JsonObject;
+import dev.rabbet.engine.table.Table;
+import io.grpc.stub.StreamObserver;
+import org.apache.arrow.flight.impl.Flight;
+import org.jspecify.annotations.Nullable;
+
+/** DoPut. gRPC calls it from one thread at a time, and it never waits for the client, so it needs no thread of its own. */
+final class PutCall implements StreamObserver<FlightMessage> {
+    /** When an upload takes effect, and for how long. */
+    private enum Mode {
+        AT_END,
+        ON_COMMIT,
+        TEMPORARY
+    }
+
+    private record Target(String name, Mode mode) {}
+
+    private final Reply<Flight.PutResult> call;
+    private final Tables tables;
+    private final Upload upload;
+    private @Nullable Target target;
+    private boolean kept;
+    private boolean over;
+
+    PutCall(Reply<Flight.PutResult> call, Tables tables) {
+        this.call = call;
+        this.tables = tables;
+        upload = new Upload(call.execution().pool(), () -> {}, Long.MAX_VALUE);
+    }
+
+    private static Target target(Flight.@Nullable FlightDescriptor descriptor) {
+        if (descriptor == null || descriptor.getType() != Flight.FlightDescriptor.DescriptorType.CMD) {
+            return new Target(Tables.checked(FlightService.tableOf(descriptor)), Mode.AT_END);
+        }
+        JsonObject command = new JsonObject(FlightService.json(descriptor.getCmd()), "", "put", "temp");
+        if (command.has("put") == command.flag("temp", false)) {
+            throw RabbetException.invalid("the command of DoPut must be either {\"put\": name} or {\"temp\": true}");
+        }
+        return command.has("put")
+                ? new Target(Tables.checked(command.text("put")), Mode.ON_COMMIT)
+                : new Target(Tables.temporaryName(), Mode.TEMPORARY);
+    }
+
+    @Override
+    public void onNext(FlightMessage message) {
+        attempt(() -> {
+            try (message) {
+                upload.accept(message);
+                target = target == null ? target(message.descriptor()) : target;
+            }
+            if (message.metadata().equals("commit") && target.mode() != Mode.AT_END && !kept) {
+                keep(target);
+            }
+        });
+        message.close();
+    }
+
+    private void keep(Target where) {
+        upload.end();
+        Table table = Table.read(upload.started(call.execution()), call.execution());
+        try (table) {
+            table.summarize(call.execution());
+            tables.put(where.name(), table.retain());
+            kept = true;
+            String reply = JsonNodeFactory.instance
+                    .objectNode()
+                    .put("table", where.name())
+                    .put("rows", table.rows())
+                    .toString();
+            call.observer()
+                    .onNext(Flight.PutResult.newBuilder()
+                            .setAppMetadata(ByteString.copyFromUtf8(reply))
+                            .build());
+        }
+    }
+
+    @Override
+    public void onCompleted() {
+        attempt(() -> {
+            if (target != null && target.mode() == Mode.AT_END) {
+                keep(target);
+            }
+            end(null);
+        });
+    }
+
+    @Override
+    public void onError(Throwable cancellation) {
+        end(RabbetException.cancelled());
+    }
+
+    private void attempt(Runnable step) {
+        try {
+            if (!over) {
+                step.run();
+            }
+        } catch (RuntimeException | Error e) {
+            end(e);
+        }
+    }
+
+    private void end(@Nullable Throwable failure) {
+        over = true;
+        upload.close();
+        call.execution().close();
+        if (target != null && target.mode() == Mode.TEMPORARY) {
+            tables.drop(target.name());
+        }
+        call.end(failure);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.rabbet.server;
+
+import dev.rabbet.engine.Limits;
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.run.Tuning;
+import dev.rabbet.engine.run.Workshop;
+import io.grpc.Server;
+import io.grpc.netty.NettyServerBuilder;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** A running Flight server. */
+public final class RabbetServer implements AutoCloseable {
+    /** How long running calls get to finish when the server stops. */
+    private static final Duration GRACE = Duration.ofSeconds(5);
+
+    /** Idle pages go back to the system after between one and two of these. */
+    private static final Duration IDLE = Duration.ofSeconds(30);
+
+    private static final int FLOW_WINDOW_BYTES = 8 << 20;
+
+    private final ServerSettings settings;
+    private final Workshop workshop;
+    private final Tables tables = new Tables();
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().name("rabbet-timer").daemon().factory());
+    private final Server server;
+
+    /** Starts listening. */
+    public RabbetServer(ServerSettings settings) throws IOException {
+        this.settings = settings;
+        workshop = new Workshop(settings.engine().threads(), settings.engine().memoryLimit(), Tuning.configured());
+        Gate gate = new Gate(settings.token());
+        NettyServerBuilder builder = NettyServerBuilder.forAddress(
+                        new InetSocketAddress(settings.host(), settings.port()))
+                .addService(new FlightService(workshop, tables, new Actions(tables, gate)).definition())
+                .intercept(gate)
+                .executor(workshop.executor())
+                .maxInboundMessageSize(Limits.MESSAGE_BYTES)
+                .initialFlowControlWindow(FLOW_WINDOW_BYTES)
+                .keepAliveTime(1, TimeUnit.MINUTES);
+        ServerSettings.Tls tls = settings.tls();
+        if (tls != null) {
+            try {
+                builder.useTransportSecurity(
+                        tls.certificate().toFile(), tls.key().toFile());
+            } catch (RuntimeException e) {
+                throw RabbetException.invalid("TLS could not be set up from " + tls.certificate() + " and " + tls.key()
+                        + ": " + e.getMessage());
+            }
+        }
+        try {
+            server = builder.build().start();
+        } catch (IOException e) {
+            throw new IOException(
+                    "cannot listen on port " + settings.port() + " of "
+                            + settings.host().getHostAddress() + ": "
+                            + (e.getCause() == null ? e : e.getCause()).getMessage(),
+                    e);
+        }
+        var unused = timer.scheduleWithFixedDelay(
+                workshop.pool()::trimIfIdle, IDLE.toSeconds(), IDLE.toSeconds(), TimeUnit.SECONDS);
+    }
+
+    public int port() {
+        return server.getPort();
+    }
+
+    /** The address that clients connect to. */
+    public String url() {
+        String host = settings.host().getHostAddress();
+        return (settings.tls() == null ? "grpc://" : "grpc+tls://") + (host.contains(":") ? "[" + host + "]" : host)
+                + ":" + port();
+    }
+
+    public void awaitTermination() throws InterruptedException {
+        server.awaitTermination();
+    }
+
+    /** Takes no more calls, lets running ones finish for a moment, and cancels the rest. */
+    @Override
+    public void close() {
+        try {
+            if (!server.shutdown().awaitTermination(GRACE.toMillis(), TimeUnit.MILLISECONDS)) {
+                server.shutdownNow().awaitTermination(GRACE.toMillis(), TimeUnit.MILLISECONDS);
+            }
+        } catch (InterruptedException e) {
+            server.shutdownNow();
+            Thread.currentThread().interrupt();
+        }
+        timer.shutdownNow();
+        tables.close();
+        workshop.close();
+    }
+}

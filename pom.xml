@@ -27,9 +27,7 @@
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <!-- Not "release": under it javac cannot be told to accept sun.misc.Unsafe without a warning. -->
-    <maven.compiler.source>25</maven.compiler.source>
-    <maven.compiler.target>25</maven.compiler.target>
+    <maven.compiler.release>25</maven.compiler.release>
     <arrow.version>19.0.0</arrow.version>
     <jmh.version>1.37</jmh.version>
     <jvm.flags>--add-modules=jdk.incubator.vector --add-opens=java.base/java.nio=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED</jvm.flags>
@@ -123,7 +121,6 @@
         <configuration>
           <compilerArgs>
             <arg>--add-modules=jdk.incubator.vector</arg>
-            <arg>-XDignore.symbol.file</arg>
             <arg>-Xlint:-incubating</arg>
             <!-- Concatenation through invokedynamic costs a short run tens of milliseconds to link. -->
             <arg>-XDstringConcat=inline</arg>
@@ -164,6 +161,10 @@
               <failOnWarning>true</failOnWarning>
               <compilerArgs combine.children="append">
                 <arg>-XDcompilePolicy=simple</arg>
+                <arg>-Xmaxerrs</arg>
+                <arg>500</arg>
+                <arg>-Xmaxwarns</arg>
+                <arg>500</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>
               <annotationProcessorPaths combine.children="append">

@@ -10,4 +10,40 @@
 
   <artifactId>vector-ops</artifactId>
   <description>Loops over memory that know nothing of joins</description>
+
+  <profiles>
+    <!-- javac always warns of sun.misc.Unsafe, so the one class that names it is compiled first and apart. -->
+    <profile>
+      <id>lint</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>unsafe</id>
+                <phase>process-sources</phase>
+                <goals>
+                  <goal>compile</goal>
+                </goals>
+                <configuration>
+                  <includes>**/Memory.java</includes>
+                  <failOnWarning>false</failOnWarning>
+                  <compilerArgs combine.children="append">
+                    <arg>-Xplugin:ErrorProne ${errorprone.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.rabbet</arg>
+                  </compilerArgs>
+                </configuration>
+              </execution>
+              <execution>
+                <id>default-compile</id>
+                <configuration>
+                  <excludes>**/Memory.java</excludes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -37,6 +37,6 @@ public final class TokenFile implements AutoCloseable {
     @Override
     public void close() {
         // If this fails, what is left is the token of a server that has gone.
-        var unused = path.toFile().delete();
+        var _ = path.toFile().delete();
     }
 }

@@ -80,7 +80,7 @@ final class ResultReader extends ArrowReader {
     private synchronized @Nullable Batch take() throws IOException {
         if (run == null) {
             run = CompletableFuture.runAsync(() -> query.run(this::offer), executor);
-            var unused = run.whenComplete((_, _) -> wake());
+            var _ = run.whenComplete((_, _) -> wake());
         }
         try {
             while (ready.isEmpty() && !run.isDone()) {

@@ -77,7 +77,7 @@ public final class Bits {
             long target = toBit + done;
             long bits = longAt(from + (source >>> 3), 0) >>> (source & 7) & mask;
             long address = to + (target >>> 3);
-            setLong(address, 0, longAt(address, 0) & ~(mask << (target & 7)) | bits << (target & 7));
+            setLong(address, 0, (longAt(address, 0) & ~(mask << (target & 7))) | bits << (target & 7));
         }
     }
 
@@ -88,7 +88,7 @@ public final class Bits {
             for (int i = Math.min(64, count - first) - 1; i >= 0; i--) {
                 int row = intAt(rows, first + i);
                 int present = ~row >> 31;
-                bits = bits << 1 | byteAt(bitmap, (row & present) >>> 3) >>> (row & 7) & present & 1;
+                bits = bits << 1 | (byteAt(bitmap, (row & present) >>> 3) >>> (row & 7) & present & 1);
             }
             setLong(out, first >>> 6, bits);
         }
@@ -100,7 +100,7 @@ public final class Bits {
             long bits = 0;
             for (int i = Math.min(64, count - first) - 1; i >= 0; i--) {
                 long index = Gathering.clamp(longAt(words, first + i) - min, size);
-                bits = bits << 1 | longAt(bitmap, index >>> 6) >>> index & 1;
+                bits = bits << 1 | (longAt(bitmap, index >>> 6) >>> index & 1);
             }
             setLong(out, first >>> 6, bits);
         }
@@ -110,7 +110,7 @@ public final class Bits {
     public static void ofZeroBytes(long bytes, int count, long out) {
         for (int eight = 0; eight < Math.ceilDiv(count, 8); eight++) {
             // The product moves the lowest bit of each byte into the top byte.
-            setByte(out, eight, (int) ((~longAt(bytes, eight) & 0x0101010101010101L) * 0x0102040810204080L >>> 56));
+            setByte(out, eight, (int) (((~longAt(bytes, eight) & 0x0101010101010101L) * 0x0102040810204080L) >>> 56));
         }
     }
 }

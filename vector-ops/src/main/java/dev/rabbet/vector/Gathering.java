@@ -68,7 +68,7 @@ public class Gathering {
         for (int i = 0; i < count; i++) {
             int row = intAt(rows, i);
             int missing = row >> 31;
-            setInt(out, i, intAt(values, row & ~missing) & ~missing | missing & absent);
+            setInt(out, i, (intAt(values, row & ~missing) & ~missing) | (missing & absent));
         }
     }
 

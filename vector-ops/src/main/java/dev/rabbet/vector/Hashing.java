@@ -54,7 +54,7 @@ public class Hashing {
             int high = (int) (key >>> 32) * (int) (FIRST_FACTORS >>> 32);
             int mixed =
                     (low ^ low >>> 16) * (int) SECOND_FACTORS ^ (high ^ high >>> 16) * (int) (SECOND_FACTORS >>> 32);
-            setLong(out, i, base + (Integer.toUnsignedLong((mixed >>> 3) * multiplier >>> shift) << scale));
+            setLong(out, i, base + (Integer.toUnsignedLong(((mixed >>> 3) * multiplier) >>> shift) << scale));
         }
     }
 
@@ -144,10 +144,11 @@ public class Hashing {
             state = fold(longAt(address + at, 0) ^ seed, longAt(address + at, 1) ^ state ^ SECOND_FACTORS);
         }
         long tail = length - at;
-        long lowMask = ~(-1L << 8 * tail) | (7 - tail) >> 63;
-        long highMask = ~(-1L << 8 * tail) & (7 - tail) >> 63;
+        long lowMask = ~(-1L << (8 * tail)) | (7 - tail) >> 63;
+        long highMask = ~(-1L << (8 * tail)) & (7 - tail) >> 63;
         return fold(
-                longAt(address + at, 0) & lowMask ^ seed, longAt(address + at, 1) & highMask ^ state ^ SECOND_FACTORS);
+                (longAt(address + at, 0) & lowMask) ^ seed,
+                (longAt(address + at, 1) & highMask) ^ state ^ SECOND_FACTORS);
     }
 
     private static long fold(long first, long second) {
@@ -166,7 +167,7 @@ public class Hashing {
             for (int i = Math.min(64, count - first) - 1; i >= 0; i--) {
                 long hash = longAt(hashes, first + i);
                 long word = longAt(filter, hash >>> shift);
-                bits = bits << 1 | word >>> hash & word >>> (hash >>> 6) & 1;
+                bits = bits << 1 | (word >>> hash & word >>> (hash >>> 6) & 1);
             }
             setLong(out, first >>> 6, bits);
         }

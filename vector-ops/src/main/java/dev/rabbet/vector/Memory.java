@@ -126,7 +126,7 @@ public final class Memory {
         for (; at + 8 <= bytes; at += 8) {
             difference |= longAt(first + at, 0) ^ longAt(second + at, 0);
         }
-        long tail = (longAt(first + at, 0) ^ longAt(second + at, 0)) & ~(-1L << 8 * (bytes - at));
+        long tail = (longAt(first + at, 0) ^ longAt(second + at, 0)) & ~(-1L << (8 * (bytes - at)));
         return (difference | tail) == 0;
     }
 

@@ -70,7 +70,7 @@ public class Searching {
     /** All ones if {@code word > target}. Arithmetic, because C2 turns an unpredictable select back into a branch. */
     private static long isAbove(long word, long target) {
         long difference = target - word;
-        return (difference ^ (target ^ word) & (difference ^ target)) >> 63;
+        return (difference ^ ((target ^ word) & (difference ^ target))) >> 63;
     }
 
     /** Ranks targets that never fall, all in {@code [start, end)}: a merge. */
@@ -110,7 +110,7 @@ public class Searching {
     }
 
     private static int cursorSlot(int start) {
-        return start * 0x9E3779B1 >>> Integer.numberOfLeadingZeros(CURSORS - 1);
+        return (start * 0x9E3779B1) >>> Integer.numberOfLeadingZeros(CURSORS - 1);
     }
 
     private static int advance(long sorted, int start, int end, long target) {
@@ -126,7 +126,7 @@ public class Searching {
     /** Replaces each rank with the position before it if the word there is the target, and else with -1. */
     public static void keepEqual(long sorted, long targets, int count, long ranks) {
         for (int i = 0; i < count; i++) {
-            long position = intAt(ranks, i) - 1;
+            long position = intAt(ranks, i) - 1L;
             long difference = longAt(sorted, position & ~position >> 63) ^ longAt(targets, i);
             setInt(ranks, i, (int) (position | (difference | -difference) >> 63));
         }

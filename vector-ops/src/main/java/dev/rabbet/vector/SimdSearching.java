@@ -16,7 +16,8 @@ final class SimdSearching extends Searching {
     public void ranksRising(long sorted, int start, int end, long targets, int count, long out) {
         int part = count / MERGES;
         for (int merge = 0; merge < MERGES && part > 0; merge++) {
-            setInt(out, merge * part, rank(sorted, start, end, longAt(targets, merge * part)));
+            long first = (long) merge * part;
+            setInt(out, first, rank(sorted, start, end, longAt(targets, first)));
         }
         for (int i = 1; i < part; i++) {
             for (int merge = 0; merge < MERGES; merge++) {

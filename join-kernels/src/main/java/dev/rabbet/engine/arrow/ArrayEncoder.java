@@ -148,12 +148,12 @@ final class ArrayEncoder {
             int shown = inline ? size : 4;
             long value = bytes.addressOf(row);
             setInt(view, 0, size);
-            setLong(view + 4, 0, shown >= 8 ? longAt(value, 0) : longAt(value, 0) & ~(-1L << 8 * shown));
+            setLong(view + 4, 0, shown >= 8 ? longAt(value, 0) : longAt(value, 0) & ~(-1L << (8 * shown)));
             setInt(
                     view,
                     3,
                     inline
-                            ? (int) (intAt(value, 2) & ~(-1L << 8 * Math.max(0, shown - 8)))
+                            ? (int) (intAt(value, 2) & ~(-1L << (8 * Math.max(0, shown - 8))))
                             : intAt(offsets.address(), row));
         }
         batch.buffers().add(views);

@@ -25,7 +25,7 @@ import java.util.List;
 public final class Arithmetic {
     private Arithmetic() {}
 
-    /** @param operator one of {@code + - * / %} */
+    /** Applies one of the five operators, to times too. */
     public static Expression of(char operator, Expression left, Expression right) {
         Type first = left.type();
         Type second = right.type();

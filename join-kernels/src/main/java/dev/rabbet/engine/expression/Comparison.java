@@ -137,7 +137,7 @@ public final class Comparison implements Expression {
             return Optional.of(this);
         }
         return isOver(right, leftSlots) && isOver(left, rightSlots)
-                ? Optional.of(new Comparison(relation.flipped(), right, left))
+                ? Optional.of(new Comparison(relation.flipped(), /* left= */ right, /* right= */ left))
                 : Optional.empty();
     }
 

@@ -26,7 +26,11 @@ public record Aggregate(Function function, Expression argument, Slot slot) {
         LAST
     }
 
-    /** @param argument absent for {@code count(*)} */
+    /**
+     * The aggregate of this name; throws if there is none for the argument's type.
+     *
+     * @param argument absent for {@code count(*)}
+     */
     public static Aggregate of(String name, @Nullable Expression argument) {
         List<String> names = Arrays.stream(Function.values())
                 .map(known -> known.name().toLowerCase(Locale.ROOT))

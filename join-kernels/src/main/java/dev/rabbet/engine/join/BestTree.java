@@ -35,11 +35,7 @@ final class BestTree {
     /** The position with the lowest row number, or the highest. */
     static BestTree ofRowNumbers(Selection rows, Residual.End end, Scope scope) {
         int sign = end == Residual.End.FRONT ? 1 : -1;
-        return new BestTree(
-                rows.count(),
-                null,
-                (first, second) -> sign * Integer.compare(rows.get(first), rows.get(second)),
-                scope);
+        return new BestTree(rows.count(), null, (first, second) -> sign * (rows.get(first) - rows.get(second)), scope);
     }
 
     /** The position with the least placed value, or for sign -1 the greatest; among equals, the lowest row number. */

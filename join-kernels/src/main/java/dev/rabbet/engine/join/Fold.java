@@ -16,7 +16,11 @@ interface Fold {
     /** The aggregate of each span's positions. */
     Column over(Spans spans, Scope scope);
 
-    /** @param rowNumbers what orders the positions as partners: a range if they are in that order already */
+    /**
+     * Prepares an aggregate over its argument's values.
+     *
+     * @param rowNumbers what orders the positions as partners: a range if they are in that order already
+     */
     static Fold of(Aggregate aggregate, Column values, Selection rowNumbers, Scope scope) {
         Type type = aggregate.argument().type();
         return switch (aggregate.function()) {

@@ -21,7 +21,11 @@ public enum IndexKind {
         this.description = description;
     }
 
-    /** @param extent the range of the keys if they are words */
+    /**
+     * The cheapest index for some keys.
+     *
+     * @param extent the range of the keys if they are words
+     */
     public static IndexKind choose(Comparing.@Nullable Extent extent, long rows, Tuning tuning) {
         if (extent == null) {
             return BYTES_HASH;

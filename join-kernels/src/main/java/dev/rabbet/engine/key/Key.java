@@ -16,7 +16,7 @@ public record Key(Expression indexed, Expression probing, boolean nullsEqual) {
     }
 
     public Key flipped() {
-        return new Key(probing, indexed, nullsEqual);
+        return new Key(/* indexed= */ probing, /* probing= */ indexed, nullsEqual);
     }
 
     public Expression comparison() {

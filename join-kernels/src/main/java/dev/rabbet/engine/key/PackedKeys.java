@@ -38,7 +38,7 @@ record PackedKeys(List<KeyDomain> domains) implements KeyShape {
     private static long size(KeyDomain domain) {
         long values;
         if (domain.text()) {
-            values = domain.max() > LONGEST_TEXT ? 0 : 8L << 8 * domain.max();
+            values = domain.max() > LONGEST_TEXT ? 0 : 8L << (8 * domain.max());
         } else {
             values = domain.max() < domain.min() ? 1 : domain.max() - domain.min() + 1;
         }
@@ -101,7 +101,7 @@ record PackedKeys(List<KeyDomain> domains) implements KeyShape {
         for (int row = 0; row < text.length(); row++) {
             long start = offsets.at(row);
             long length = offsets.at(row + 1) - start;
-            long bytes = Long.reverseBytes(longAt(data + start, 0) & ~(-1L << 8 * length));
+            long bytes = Long.reverseBytes(longAt(data + start, 0) & ~(-1L << (8 * length)));
             setLong(out, row, bytes >>> unused | length | (longest - length) >> 63);
         }
     }

@@ -24,7 +24,8 @@ public final class OneGroup implements Grouping {
         return new Spans(
                 rows,
                 Selection.repeated(0, rows, scope).listed(scope),
-                Selection.repeated(lineup.order().count(), rows, scope).listed(scope),
+                Selection.repeated(/* row= */ lineup.order().count(), /* count= */ rows, scope)
+                        .listed(scope),
                 lineup.order(),
                 Spans.Sequence.PARTNER_ORDER);
     }

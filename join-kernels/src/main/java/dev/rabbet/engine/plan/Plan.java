@@ -39,7 +39,11 @@ sealed interface Plan {
         }
     }
 
-    /** @param sortedBy the columns that its rows are promised to be sorted by */
+    /**
+     * A table or a feed.
+     *
+     * @param sortedBy the columns that its rows are promised to be sorted by
+     */
     record Source(String name, Input input, List<Slot> columns, Slot row, List<Slot> sortedBy) implements Plan {
         @Override
         public Set<Slot> slots() {

@@ -90,7 +90,11 @@ public final class PlannedQuery implements AutoCloseable {
         return new Table(schema, batches, execution.pool(), execution.tuning());
     }
 
-    /** @param analyze whether to run it first, and report what happened */
+    /**
+     * Describes the plan.
+     *
+     * @param analyze whether to run it first, and report what happened
+     */
     public Explanation explain(boolean analyze) {
         if (analyze) {
             run(Batch::close);

@@ -183,7 +183,7 @@ public record Sorter(Execution execution) {
     /** Seven bytes, then how many are left: eight if there are more to come. */
     private static long chunk(BytesColumn values, int row, int depth) {
         int left = Math.min(CHUNK_BYTES + 1, values.lengthOf(row) - depth);
-        long bytes = longAt(values.addressOf(row) + depth, 0) & ~(-1L << 8 * Math.min(CHUNK_BYTES, left));
+        long bytes = longAt(values.addressOf(row) + depth, 0) & ~(-1L << (8 * Math.min(CHUNK_BYTES, left)));
         return (Long.reverseBytes(bytes) | left) ^ Long.MIN_VALUE;
     }
 }

@@ -230,7 +230,7 @@ public final class Table implements Input {
         List<Field> fields = schema.getFields();
         execution.forEach(zones.size() > 1 ? fields.size() : 0, (column, _) -> {
             if (Type.of(fields.get(column)).kind().isExact()) {
-                var unused = summary(column);
+                var _ = summary(column);
             }
         });
     }

@@ -100,7 +100,7 @@ public record Integers(
 
     /** Whether {@code first * second} is beyond a word. */
     public static boolean productOverflows(long first, long second) {
-        return Math.multiplyHigh(first, second) != first * second >> 63;
+        return Math.multiplyHigh(first, second) != (first * second) >> 63;
     }
 
     public static boolean sumOverflows(long first, long second) {

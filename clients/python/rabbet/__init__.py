@@ -1,0 +1,1 @@
+"""Joins for pandas, Polars and pyarrow."""

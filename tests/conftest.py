@@ -1,0 +1,34 @@
+import contextlib
+
+import pytest
+
+from support.server import Server
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    with Server("--data", tmp_path_factory.mktemp("data")) as running:
+        yield running
+
+
+@pytest.fixture
+def server(shared_server):
+    """A server with no tables, which must hold zero bytes once the test's tables are dropped."""
+    yield shared_server
+    shared_server.assert_nothing_left()
+
+
+@pytest.fixture
+def start_server():
+    """Starts servers of the test's own, with the arguments of Server. Those still up get the same check."""
+    started = []
+    with contextlib.ExitStack() as stack:
+
+        def start(*flags, **options):
+            started.append(stack.enter_context(Server(*flags, **options)))
+            return started[-1]
+
+        yield start
+        for running in started:
+            if running.process.poll() is None:
+                running.assert_nothing_left()

@@ -1,11 +1,15 @@
 package dev.rabbet.cli;
 
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.files.TerminalText;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 
 /** The {@code rabbet} command. Every failure is one sentence on standard error and a non-zero exit. */
@@ -15,36 +19,64 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
-        subcommands = {ServeCommand.class})
+        subcommands = {JoinCommand.class, ServeCommand.class})
 public final class Main {
+    /** What a shell reports of a program that SIGPIPE ended, as when its reader is {@code head}. */
+    private static final int CLOSED_PIPE = 141;
+
     private Main() {}
 
     public static void main(String[] arguments) {
-        VectorModule.load();
-        System.exit(new CommandLine(new Main())
+        var rabbet = new CommandLine(new Main())
                 .setExpandAtFiles(false)
-                .setParameterExceptionHandler((mistake, given) -> {
-                    String command = mistake.getCommandLine().getCommandSpec().qualifiedName();
-                    report(mistake.getMessage() + " (see " + command + " --help).");
-                    return ExitCode.USAGE;
-                })
-                .setExecutionExceptionHandler((failure, command, parsed) -> {
-                    report(describe(failure));
-                    return ExitCode.SOFTWARE;
-                })
-                .execute(arguments));
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionStrategy(Main::run)
+                .setParameterExceptionHandler((mistake, _) -> misuse(mistake))
+                .setExecutionExceptionHandler((failure, _, _) -> fail(failure));
+        try {
+            System.exit(rabbet.execute(arguments));
+        } catch (OutOfMemoryError | LinkageError | StackOverflowError failure) {
+            System.exit(fail(failure));
+        }
+    }
+
+    private static int run(ParseResult parsed) {
+        // A join decides for itself, by the size of its files.
+        if (parsed.hasSubcommand() && !(parsed.subcommand().commandSpec().userObject() instanceof JoinCommand)) {
+            VectorModule.load();
+        }
+        return new CommandLine.RunLast().execute(parsed);
+    }
+
+    private static int misuse(ParameterException mistake) {
+        report(mistake.getMessage() + " (see "
+                + mistake.getCommandLine().getCommandSpec().qualifiedName() + " --help)");
+        return ExitCode.USAGE;
+    }
+
+    private static int fail(Throwable failure) {
+        String sentence = describe(failure);
+        if (sentence.endsWith("Broken pipe")) {
+            return CLOSED_PIPE;
+        }
+        report(sentence);
+        return ExitCode.SOFTWARE;
     }
 
     private static String describe(Throwable failure) {
         return switch (failure) {
             case UncheckedIOException unchecked -> describe(unchecked.getCause());
-            case IOException expected -> String.valueOf(expected.getMessage());
-            default -> "Internal error: " + failure;
+            case IOException _, RabbetException _, CommandException _ -> String.valueOf(failure.getMessage());
+            case OutOfMemoryError _ ->
+                "out of memory (" + failure.getMessage()
+                        + "): lower --memory, or raise the heap with RABBET_JAVA_OPTIONS=-Xmx8g";
+            default -> "internal error: " + failure;
         };
     }
 
-    private static void report(String sentence) {
-        System.err.println("rabbet: " + sentence);
+    /** Messages quote names and cells from users' files, which must not steer the terminal. */
+    static void report(String sentence) {
+        System.err.println("rabbet: " + TerminalText.escape(sentence));
     }
 
     static final class Version implements IVersionProvider {

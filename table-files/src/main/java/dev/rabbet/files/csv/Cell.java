@@ -2,11 +2,14 @@ package dev.rabbet.files.csv;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 
 /** The text of one cell, overwritten row after row so that a pass over a file allocates nothing. */
 final class Cell {
     /** How R, spreadsheets and database dumps write a missing number or date. */
     private static final List<String> MISSING_WORDS = List.of("na", "n/a", "#n/a", "null", "none", "\\n");
+
+    private static final int LONGEST_MISSING_WORD = 4;
 
     char[] chars = new char[32];
     int length;
@@ -44,7 +47,10 @@ final class Cell {
 
     /** Whether the cell is null in a column that is not text. */
     boolean isMissing() {
-        return isBlank() || (!isDigit(chars[end - 1]) && MISSING_WORDS.stream().anyMatch(this::isWord));
+        return isBlank()
+                || (end - start <= LONGEST_MISSING_WORD
+                        && !isDigit(chars[end - 1])
+                        && MISSING_WORDS.contains(trimmed().toLowerCase(Locale.ROOT)));
     }
 
     /** Compares with a lower-case word, whatever the cell's letter case and surrounding spaces. */

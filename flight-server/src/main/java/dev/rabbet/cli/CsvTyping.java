@@ -1,0 +1,109 @@
+package dev.rabbet.cli;
+
+import dev.rabbet.cli.SpecTree.KeyPair;
+import dev.rabbet.cli.SpecTree.TableColumn;
+import dev.rabbet.files.TableFile;
+import dev.rabbet.files.csv.CsvColumn;
+import dev.rabbet.files.csv.CsvFile;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+
+/** Fits the types of CSV columns, which each file's cells only suggest, to the join that reads them. */
+record CsvTyping(SpecTree spec, Map<String, TableFile> tables) {
+    private record Located(TableFile file, CsvColumn column) {}
+
+    /** Refuses to guess about a column that the answer depends on. */
+    void requireUnambiguous() {
+        for (Located located : columns().toList()) {
+            Optional<String> doubt = located.column().doubt();
+            if (doubt.isPresent() && spec.uses(located.column().name())) {
+                throw new CommandException("in column \"" + located.column().name() + "\" of "
+                        + located.file().name() + ", " + doubt.get());
+            }
+        }
+    }
+
+    /** A key is text if its counterpart is, and exact if that is a decimal. One round carries this across one join. */
+    void reconcileKeys() {
+        List<KeyPair> pairs = spec.keyPairs();
+        for (int round = 0; round < pairs.size(); round++) {
+            for (KeyPair pair : pairs) {
+                Optional<TableColumn> left = pair.left().origin(pair.leftName(), this::has);
+                Optional<TableColumn> right = pair.right().origin(pair.rightName(), this::has);
+                if (left.isPresent() && right.isPresent()) {
+                    follow(left.get(), right.get());
+                    follow(right.get(), left.get());
+                }
+            }
+        }
+    }
+
+    private void follow(TableColumn key, TableColumn counterpart) {
+        if (!(tables.get(key.table()) instanceof CsvFile file)) {
+            return;
+        }
+        for (CsvColumn column : file.columns()) {
+            if (column.name().equals(key.column())) {
+                switch (type(counterpart).orElseThrow()) {
+                    case ArrowType.Utf8 _, ArrowType.LargeUtf8 _, ArrowType.Utf8View _ ->
+                        column.readAsText("it is matched with text in " + counterpart.table());
+                    case ArrowType.Decimal _ -> column.readExactly();
+                    default -> {}
+                }
+            }
+        }
+    }
+
+    /** For a result that is text again. A column that only passes through need not be converted at all. */
+    void keepCellsAsWritten() {
+        columns().map(Located::column).forEach(column -> {
+            if (spec.fillsDefaults() || spec.uses(column.name())) {
+                column.keepSpelling();
+            } else {
+                column.readAsText("it only passes through");
+            }
+        });
+    }
+
+    /** Adds, to an engine's complaint about text, the cell that made the column text. */
+    String explain(String complaint) {
+        if (!Pattern.compile("(?i)\\b(text|utf8)\\b").matcher(complaint).find()) {
+            return complaint;
+        }
+        return columns()
+                .filter(located -> spec.uses(located.column().name())
+                        && Pattern.compile("(?U)(?<!\\w)"
+                                        + Pattern.quote(located.column().name()) + "(?!\\w)")
+                                .matcher(complaint)
+                                .find())
+                .flatMap(located -> located.column().reasonForText().stream()
+                        .map(reason -> complaint + " (\"" + located.column().name() + "\" is text in "
+                                + located.file().name() + ", since " + reason + ")"))
+                .findFirst()
+                .orElse(complaint);
+    }
+
+    private Stream<Located> columns() {
+        return tables.values().stream()
+                .flatMap(table -> table instanceof CsvFile file
+                        ? file.columns().stream().map(column -> new Located(file, column))
+                        : Stream.empty());
+    }
+
+    private boolean has(String table, String column) {
+        return type(new TableColumn(table, column)).isPresent();
+    }
+
+    private Optional<ArrowType> type(TableColumn column) {
+        return Stream.ofNullable(tables.get(column.table()))
+                .flatMap(table -> table.schema().getFields().stream())
+                .filter(field -> field.getName().equals(column.column()))
+                .map(Field::getType)
+                .findFirst();
+    }
+}

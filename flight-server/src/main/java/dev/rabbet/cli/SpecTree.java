@@ -1,0 +1,203 @@
+package dev.rabbet.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * What the command needs to know of a spec before the engine sees it: which tables it names, and which of their columns
+ * meet as keys. It is lenient, and leaves every complaint about the spec to the engine.
+ *
+ * @param node a spec, a side or a table's name
+ */
+record SpecTree(JsonNode node) {
+    static final List<String> SIDES = List.of("left", "right");
+
+    private static final String NAME = "(\"[^\"]+\"|[\\p{L}_][\\p{L}\\p{N}_]*)";
+    private static final Pattern EQUALITY = Pattern.compile("\\b([lr])\\." + NAME + "\\s*=\\s*([lr])\\." + NAME);
+    private static final Pattern RENAMING =
+            Pattern.compile("(?i)\\s*(?:[lr]\\.)?" + NAME + "\\s+AS\\s+" + NAME + "\\s*");
+
+    record TableColumn(String table, String column) {}
+
+    /** Two columns that are compared for equality, each by its name in its side. */
+    record KeyPair(SpecTree left, String leftName, SpecTree right, String rightName) {}
+
+    /** The table that this reads, unless it is a join. */
+    Optional<String> table() {
+        return Optional.ofNullable((node.isObject() ? node.path("table") : node).textValue());
+    }
+
+    SpecTree side(String side) {
+        return new SpecTree(node.path(side));
+    }
+
+    private Stream<SpecTree> inputs() {
+        return Stream.of("left", "right", "table")
+                .filter(node::has)
+                .map(this::side)
+                .filter(_ -> table().isEmpty());
+    }
+
+    private Stream<SpecTree> everyPart() {
+        return Stream.concat(Stream.of(this), inputs().flatMap(SpecTree::everyPart));
+    }
+
+    /** Once for each time it is named. */
+    List<String> tables() {
+        return everyPart().flatMap(part -> part.table().stream()).toList();
+    }
+
+    /** The kind of join, without the variety of its spellings: "leftouter" is "left", and "left_semi" is "semi". */
+    String how() {
+        String usual = node.has("asof") || node.has("aggregate") ? "left" : "inner";
+        String how = node.path("how").asText(usual).toLowerCase(Locale.ROOT).replaceAll("[ _]", "");
+        return how.equals("outer") ? "full" : how.replace("outer", "").replaceAll("^left(?=.)", "");
+    }
+
+    String drivingSide() {
+        return how().startsWith("right") ? "right" : "left";
+    }
+
+    String otherSide() {
+        return how().startsWith("right") ? "left" : "right";
+    }
+
+    /** A semi join on this join's keys alone, which gives the rows of one side that have a match. */
+    ObjectNode semiJoin(String side) {
+        return ((ObjectNode) node)
+                .deepCopy()
+                .retain("left", "right", "on", "left_on", "right_on", "nulls_equal")
+                .put("how", side.equals("left") ? "semi" : "right_semi");
+    }
+
+    /** Whether a row's partners are chosen among, or folded, so that the sides cannot change places. */
+    boolean narrows() {
+        return Stream.of("match", "asof", "window", "aggregate").anyMatch(node::has);
+    }
+
+    boolean allowsAnyOrder() {
+        return node.path("order").asText().equalsIgnoreCase("any");
+    }
+
+    /** The table whose order the result follows. */
+    Optional<String> drivingTable() {
+        return table().isPresent() || !node.isObject()
+                ? table()
+                : side(drivingSide()).drivingTable();
+    }
+
+    /** A copy in which a table goes by another name. */
+    SpecTree renaming(String table, String name) {
+        if (node.isTextual() && node.textValue().equals(table)) {
+            return new SpecTree(SpecFlags.JSON.getNodeFactory().textNode(name));
+        }
+        JsonNode copy = node.deepCopy();
+        for (String field : List.of("left", "right", "table")) {
+            if (copy instanceof ObjectNode object && object.has(field)) {
+                object.set(field, side(field).renaming(table, name).node());
+            }
+        }
+        return new SpecTree(copy);
+    }
+
+    /** One side's key columns, of this join alone. */
+    List<String> keys(String side) {
+        return Stream.concat(texts(node.path("on")), texts(node.path(side + "_on")))
+                .toList();
+    }
+
+    /** The key and time columns of every join. */
+    Stream<String> keyAndTimeNames() {
+        return everyPart()
+                .flatMap(part -> Stream.of(part.node, part.node.path("asof"), part.node.path("window")))
+                .flatMap(owner -> Stream.of("on", "left_on", "right_on").map(owner::path))
+                .flatMap(SpecTree::texts);
+    }
+
+    List<KeyPair> keyPairs() {
+        return everyPart().flatMap(part -> part.ownKeyPairs().stream()).toList();
+    }
+
+    private List<KeyPair> ownKeyPairs() {
+        List<KeyPair> pairs = new ArrayList<>();
+        List<String> left = keys("left");
+        List<String> right = keys("right");
+        for (int key = 0; key < Math.min(left.size(), right.size()); key++) {
+            pairs.add(new KeyPair(side("left"), left.get(key), side("right"), right.get(key)));
+        }
+        Matcher equality = EQUALITY.matcher(node.path("condition").asText() + ";"
+                + node.path("test").path("any").asText());
+        while (equality.find()) {
+            pairs.add(new KeyPair(
+                    side(equality.group(1).equals("l") ? "left" : "right"),
+                    unquoted(equality.group(2)),
+                    side(equality.group(3).equals("l") ? "left" : "right"),
+                    unquoted(equality.group(4))));
+        }
+        return pairs;
+    }
+
+    /** The table's column that comes out of this under a name, through renamings and suffixes. */
+    Optional<TableColumn> origin(String name, BiPredicate<String, String> tableHas) {
+        String before = texts(node.path("select"))
+                .map(RENAMING::matcher)
+                .filter(renaming ->
+                        renaming.matches() && unquoted(renaming.group(2)).equals(name))
+                .map(renaming -> unquoted(renaming.group(1)))
+                .findFirst()
+                .orElse(name);
+        if (table().isPresent()) {
+            return table().filter(table -> tableHas.test(table, before)).map(table -> new TableColumn(table, before));
+        }
+        String suffix = suffix();
+        return inputs().flatMap(input -> input.origin(before, tableHas).stream())
+                .findFirst()
+                .or(() -> node.has("right") && before.endsWith(suffix)
+                        ? side("right").origin(before.substring(0, before.length() - suffix.length()), tableHas)
+                        : Optional.empty());
+    }
+
+    private String suffix() {
+        return node.path("suffix").asText("_right");
+    }
+
+    /** Whether a column of this name may be compared or computed with, rather than only passed through. */
+    boolean uses(String name) {
+        List<String> suffixes =
+                everyPart().map(SpecTree::suffix).distinct().map(Pattern::quote).toList();
+        String joinedName = "(?:" + Pattern.quote(name) + "|" + Pattern.quote(name.replace("\"", "\"\"")) + ")(?:"
+                + String.join("|", suffixes) + ")*";
+        Pattern mention = Pattern.compile("(?iU)(?<!\\w)" + joinedName + "(?!\\w)");
+        Pattern passedThrough = Pattern.compile("([lr]\\.)?\"?" + joinedName + "\"?");
+        return everyPart()
+                .flatMap(part -> part.node.properties().stream())
+                .filter(field -> !List.of("left", "right", "table", "how").contains(field.getKey()))
+                .flatMap(field -> texts(field.getValue())
+                        .filter(text -> !field.getKey().equals("select")
+                                || !passedThrough.matcher(text).matches()))
+                .anyMatch(mention.asPredicate());
+    }
+
+    /** Whether a join fills with defaults, which depend on each column's type. */
+    boolean fillsDefaults() {
+        return everyPart().anyMatch(part -> part.node.path("fill").asText().equalsIgnoreCase("default"));
+    }
+
+    private static Stream<String> texts(JsonNode value) {
+        return value.isTextual()
+                ? Stream.of(value.textValue())
+                : value.valueStream().flatMap(SpecTree::texts);
+    }
+
+    private static String unquoted(String name) {
+        return name.replace("\"", "");
+    }
+}

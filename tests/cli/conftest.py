@@ -1,0 +1,14 @@
+import subprocess
+
+import pytest
+from command import RABBET
+
+
+@pytest.fixture(scope="session", autouse=True)
+def built():
+    subprocess.run([RABBET, "--version"], check=True, capture_output=True)
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -3,14 +3,15 @@ package dev.rabbet.server;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.memory.MemoryPool;
-import dev.rabbet.engine.plan.PlannedQuery;
+import dev.rabbet.engine.plan.Query;
 import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.spec.SpecReader;
 import dev.rabbet.engine.table.Catalog;
 import io.grpc.stub.StreamObserver;
 import org.apache.arrow.flight.impl.Flight;
 import org.jspecify.annotations.Nullable;
 
-/** DoExchange: a join in which one table is the batches that the client writes. */
+/** DoExchange: a join in which one table is the batches that the client writes, or a stream join of its events. */
 final class ExchangeCall implements StreamObserver<FlightMessage> {
     private static final long MOST_WAITING_BYTES = 32L << 20;
 
@@ -24,7 +25,7 @@ final class ExchangeCall implements StreamObserver<FlightMessage> {
         this.tables = tables;
         MemoryPool pool = call.execution().pool();
         upload = new Upload(pool, () -> call.observer().request(1), Math.min(MOST_WAITING_BYTES, pool.limit() / 16));
-        call.whenStalled(upload::unblock);
+        call.whenStalled(() -> upload.spool(Long.MAX_VALUE));
         call.observer().disableAutoRequest();
         call.observer().request(1);
     }
@@ -58,12 +59,16 @@ final class ExchangeCall implements StreamObserver<FlightMessage> {
 
     private void join(JsonNode spec, Execution execution) {
         Catalog catalog = table -> table.name().equals(Catalog.STREAM) ? upload.started(execution) : tables.open(table);
-        try (PlannedQuery query = new PlannedQuery(spec, catalog, execution)) {
+        try (Query query = Query.of(spec, catalog, execution)) {
             if (!query.reads(Catalog.STREAM)) {
                 throw RabbetException.invalid("the spec of a DoExchange must name " + Catalog.STREAM
-                        + " as one of its tables; without it, use DoGet");
+                        + " as one of its tables, or have a stream as a side; otherwise, use DoGet");
             }
-            FlightService.stream(query, call);
+            if (SpecReader.namesStream(spec)) {
+                new StreamReplies(call, upload).stream(query);
+            } else {
+                FlightService.stream(query, call::send);
+            }
         }
     }
 

@@ -8,6 +8,7 @@ import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.arrow.BatchEncoder;
 import dev.rabbet.engine.arrow.IpcMessages;
 import dev.rabbet.engine.plan.PlannedQuery;
+import dev.rabbet.engine.plan.Query;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Workshop;
 import dev.rabbet.engine.spec.JsonObject;
@@ -20,6 +21,7 @@ import java.io.UncheckedIOException;
 import java.nio.channels.Channels;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.arrow.flight.impl.Flight;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
 import org.apache.arrow.vector.ipc.WriteChannel;
@@ -54,7 +56,7 @@ final class FlightService {
                         .build(),
                 (ticket, call, execution) -> {
                     try (PlannedQuery query = new PlannedQuery(json(ticket.getTicket()), tables, execution)) {
-                        stream(query, call);
+                        stream(query, call::send);
                     }
                 });
         bind(
@@ -119,9 +121,9 @@ final class FlightService {
         return descriptor.getPath(0);
     }
 
-    static void stream(PlannedQuery query, Reply<FlightWire.Outgoing> call) {
-        BatchEncoder encoder =
-                IpcMessages.writer(query.schema(), (header, body) -> call.send(new FlightWire.Outgoing(header, body)));
+    static void stream(Query query, Consumer<FlightWire.Outgoing> send) {
+        BatchEncoder encoder = IpcMessages.writer(
+                query.schema(), (header, body) -> send.accept(new FlightWire.Outgoing(header, body)));
         query.run(batch -> {
             try (batch) {
                 encoder.encode(batch);

@@ -140,6 +140,16 @@ final class FlightWire {
             prefix = bytes.toByteArray();
         }
 
+        /** A message of metadata alone. */
+        Outgoing(String metadata) {
+            prefix = Flight.FlightData.newBuilder()
+                    .setAppMetadata(ByteString.copyFromUtf8(metadata))
+                    .build()
+                    .toByteArray();
+            body = List.of();
+            bodyBytes = 0;
+        }
+
         @Override
         public int available() {
             return prefix.length + bodyBytes;

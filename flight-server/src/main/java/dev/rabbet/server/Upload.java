@@ -12,6 +12,7 @@ import dev.rabbet.engine.table.Feed;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Objects;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -19,9 +20,15 @@ import org.jspecify.annotations.Nullable;
  * The batches that a client writes, as a feed. They wait here until they are read.
  *
  * <p>Once enough are waiting, no more are asked for, so a fast client cannot fill the memory. But a client that writes
- * everything before it reads would then wait for the join, while the join waits for it; {@link #unblock} ends that.
+ * everything before it reads would then wait for the join, while the join waits for it; {@link #spool} ends that.
  */
 final class Upload implements Feed {
+    /** The metadata by which a client asks to be told when all that it has written so far has been answered. */
+    static final String SYNC = "sync";
+
+    /** About what an entry in the queue costs on the heap. */
+    private static final long ENTRY_BYTES = 1024;
+
     private final MemoryPool pool;
     private final Runnable askForMore;
     private final long mostWaitingBytes;
@@ -29,11 +36,13 @@ final class Upload implements Feed {
     private @Nullable BatchDecoder decoder;
     private long waitingBytes;
     private boolean paused;
-    private boolean unblocked;
+    private long mostSpooledBytes;
+    private Runnable onSync = () -> {};
     private boolean ended;
     private boolean closed;
 
-    private record Waiting(Batch batch, long bytes) {}
+    /** A batch, or else a {@link #SYNC}. */
+    private record Waiting(@Nullable Batch batch, long bytes) {}
 
     Upload(MemoryPool pool, Runnable askForMore, long mostWaitingBytes) {
         this.pool = pool;
@@ -58,26 +67,39 @@ final class Upload implements Feed {
             Batch batch =
                     IpcMessages.read(header, requireNonNull(message.body()), requireNonNull(decoder), message.scope());
             if (batch != null) {
-                waiting.add(new Waiting(batch, batch.scope().heldBytes()));
-                waitingBytes += waiting.getLast().bytes();
+                add(new Waiting(batch, ENTRY_BYTES + batch.scope().heldBytes()));
             }
+        }
+        if (message.metadata().equals(SYNC)) {
+            add(new Waiting(null, ENTRY_BYTES));
         }
         notifyAll();
         paused = true;
         resumeIfThereIsRoom();
     }
 
+    private void add(Waiting entry) {
+        waiting.add(entry);
+        waitingBytes += entry.bytes();
+    }
+
     private void resumeIfThereIsRoom() {
-        if (paused && (unblocked || waitingBytes < mostWaitingBytes)) {
+        if (paused && waitingBytes < Math.max(mostWaitingBytes, mostSpooledBytes)) {
             paused = false;
             askForMore.run();
         }
     }
 
-    /** Lets the client write on, until the join next takes a batch. */
-    synchronized void unblock() {
-        unblocked = true;
+    /** Lets the client write on until the join next takes a batch, or these bytes wait. Returns whether it can write. */
+    synchronized boolean spool(long bytes) {
+        mostSpooledBytes = bytes;
         resumeIfThereIsRoom();
+        return !paused || ended;
+    }
+
+    /** Sets what the one thread that reads does when it comes to a {@link #SYNC}. */
+    void onSync(Runnable action) {
+        onSync = action;
     }
 
     synchronized void end() {
@@ -102,24 +124,33 @@ final class Upload implements Feed {
     }
 
     @Override
-    public synchronized @Nullable Batch next(Execution execution) {
+    public @Nullable Batch next(Execution execution) {
+        for (Waiting first = take(execution); first != null; first = take(execution)) {
+            if (first.batch() != null) {
+                return first.batch();
+            }
+            onSync.run();
+        }
+        return null;
+    }
+
+    private synchronized @Nullable Waiting take(Execution execution) {
         while (waiting.isEmpty() && !ended) {
             execution.await(this);
         }
         Waiting first = waiting.poll();
-        if (first == null) {
-            return null;
+        if (first != null) {
+            waitingBytes -= first.bytes();
+            mostSpooledBytes = 0;
+            resumeIfThereIsRoom();
         }
-        waitingBytes -= first.bytes();
-        unblocked = false;
-        resumeIfThereIsRoom();
-        return first.batch();
+        return first;
     }
 
     @Override
     public synchronized void close() {
         closed = true;
-        waiting.forEach(first -> first.batch().close());
+        waiting.stream().map(Waiting::batch).filter(Objects::nonNull).forEach(Batch::close);
         waiting.clear();
         if (decoder != null) {
             decoder.close();

@@ -14,7 +14,13 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** One entry of {@code aggregate}, and the slot of its result. */
-public record Aggregate(Function function, Expression argument, Slot slot) {
+public record Aggregate(Function function, Expression argument, Slot slot, Rounding rounding) {
+    /** How a sum of floats may round. */
+    public enum Rounding {
+        ANY,
+        /** Always alike for the same values, so that a stream join can take back the very row that it gave. */
+        REPEATABLE
+    }
     /** How the partners' values are folded. */
     public enum Function {
         COUNT,
@@ -52,7 +58,12 @@ public record Aggregate(Function function, Expression argument, Slot slot) {
                 values,
                 new Slot(
                         resultType(function, name, values.type()),
-                        name + "(" + (argument == null ? "*" : argument) + ")"));
+                        name + "(" + (argument == null ? "*" : argument) + ")"),
+                Rounding.ANY);
+    }
+
+    public Aggregate repeatable() {
+        return new Aggregate(function, argument, slot, Rounding.REPEATABLE);
     }
 
     private static Type resultType(Function function, String name, Type type) {

@@ -21,12 +21,14 @@ final class FloatSums implements Fold {
     private static final int SHORT_SPAN = 32;
 
     private final boolean mean;
+    private final int shortSpan;
     private final Counts counts;
     private final long size;
     private final long nodes;
 
     FloatSums(Aggregate aggregate, Column values, Scope scope) {
         mean = aggregate.function() == Aggregate.Function.AVG;
+        shortSpan = aggregate.rounding() == Aggregate.Rounding.REPEATABLE ? Integer.MAX_VALUE : SHORT_SPAN;
         counts = new Counts(values, scope);
         size = values.length();
         nodes = scope.words(2 * size).address();
@@ -46,7 +48,7 @@ final class FloatSums implements Fold {
         double sum = 0;
         long low = size + start;
         long high = size + end;
-        for (; high - low > SHORT_SPAN; low = (low + 1) >> 1, high >>= 1) {
+        for (; high - low > shortSpan; low = (low + 1) >> 1, high >>= 1) {
             sum += (low & 1) == 1 ? doubleAt(nodes, low) : 0;
             sum += (high & 1) == 1 ? doubleAt(nodes, high - 1) : 0;
         }

@@ -2,6 +2,7 @@ package dev.rabbet.engine.key;
 
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
@@ -48,6 +49,29 @@ public final class KeyEncoder {
         shape = PackedKeys.fits(domains) ? new PackedKeys(domains) : new ConcatenatedKeys(domains);
     }
 
+    /** An encoder that suits any values, for an index that is still to grow. With no keys, all rows are equal. */
+    public KeyEncoder(List<Key> keys) {
+        this.keys = keys;
+        scales = keys.stream()
+                .map(key -> Scale.of(key.indexed().type(), key.probing().type()))
+                .toList();
+        if (keys.isEmpty()) {
+            shape = (_, _, rows, scope) -> FixedColumn.ofWords(rows, null, scope.filled(8L * rows, 0));
+        } else if (keys.size() == 1
+                && scales.getFirst().isWords()
+                && !keys.getFirst().nullsEqual()) {
+            shape = (parts, matchable, _, _) -> parts.getFirst().withValidity(matchable);
+        } else {
+            shape = new ConcatenatedKeys(IntStream.range(0, keys.size())
+                    .mapToObj(part -> new KeyDomain(
+                            !scales.get(part).isWords(),
+                            Long.MIN_VALUE,
+                            Long.MAX_VALUE,
+                            keys.get(part).nullsEqual()))
+                    .toList());
+        }
+    }
+
     private Placed placeIndexed(int part, Frame frame) {
         return scales.get(part).anchor(keys.get(part).indexed().evaluate(frame), frame.scope());
     }
@@ -61,7 +85,7 @@ public final class KeyEncoder {
     }
 
     /** Encodes other expressions of the probing keys' types. */
-    Column encodeProbing(Frame frame, List<Expression> values) {
+    public Column encodeProbing(Frame frame, List<Expression> values) {
         return encode(frame, part -> scales.get(part).other(values.get(part).evaluate(frame), frame.scope()));
     }
 

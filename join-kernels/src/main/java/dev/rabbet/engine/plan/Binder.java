@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -34,11 +35,25 @@ import org.jspecify.annotations.Nullable;
 /** Resolves a spec against its tables. Every error that needs no rows is raised here or before. */
 final class Binder {
     private final Function<Spec.Named, Input> inputs;
+    private final BiFunction<Spec.Stream, Binder, NamedPlan> streams;
     private final Parser parser = new Parser(Instant.now());
     private final Scope requestScope;
 
+    /** For a request that has no events. */
     Binder(Function<Spec.Named, Input> inputs, Scope requestScope) {
+        this(
+                inputs,
+                (stream, _) -> {
+                    throw RabbetException.invalid(
+                            "stream \"" + stream.name()
+                                    + "\" has no events here: a stream join runs through DoExchange, or a client's stream join");
+                },
+                requestScope);
+    }
+
+    Binder(Function<Spec.Named, Input> inputs, BiFunction<Spec.Stream, Binder, NamedPlan> streams, Scope requestScope) {
         this.inputs = inputs;
+        this.streams = streams;
         this.requestScope = requestScope;
     }
 
@@ -46,6 +61,7 @@ final class Binder {
     NamedPlan bind(Spec spec, Tree tree) {
         return switch (spec) {
             case Spec.Named table -> table(table, List.of());
+            case Spec.Stream stream -> streams.apply(stream, this);
             case SideSpec side -> side(side, tree);
             case JoinSpec join -> {
                 Tree shape = join.tree() == null ? tree : join.tree();
@@ -76,16 +92,19 @@ final class Binder {
     }
 
     private NamedPlan table(Spec.Named table, List<String> sortedBy) {
-        Input input = inputs.apply(table);
+        return source(table.name(), inputs.apply(table), sortedBy);
+    }
+
+    static NamedPlan source(String table, Input input, List<String> sortedBy) {
         List<NamedPlan.Shown> columns = new ArrayList<>();
         for (Field field : input.schema().getFields()) {
             // A feed's dictionaries may grow without bound.
             columns.add(new NamedPlan.Shown(
                     field.getName(),
-                    new Slot(input instanceof Feed ? Fields.roomy(field) : field, table.name() + "." + field.getName()),
+                    new Slot(input instanceof Feed ? Fields.roomy(field) : field, table + "." + field.getName()),
                     field.isNullable()));
         }
-        Slot row = new Slot(Type.INT64, table.name() + "." + Namespace.ROW);
+        Slot row = new Slot(Type.INT64, table + "." + Namespace.ROW);
         List<Slot> sorted = sortedBy.stream()
                 .map(name -> columns.stream()
                         .filter(column -> column.name().equals(name))
@@ -94,7 +113,7 @@ final class Binder {
                 .map(column -> column.orElseThrow().slot())
                 .toList();
         Plan source = new Plan.Source(
-                table.name(), input, columns.stream().map(NamedPlan.Shown::slot).toList(), row, sorted);
+                table, input, columns.stream().map(NamedPlan.Shown::slot).toList(), row, sorted);
         return new NamedPlan(source, columns, row, input.schema().getCustomMetadata());
     }
 
@@ -102,7 +121,12 @@ final class Binder {
         NamedPlan base =
                 side.table() instanceof Spec.Named table ? table(table, side.sortedBy()) : bind(side.table(), tree);
         Namespace names = Namespace.of(
-                base, side.table() instanceof Spec.Named table ? "table \"" + table.name() + "\"" : "the nested join");
+                base,
+                switch (side.table()) {
+                    case Spec.Named table -> "table \"" + table.name() + "\"";
+                    case Spec.Stream stream -> "stream \"" + stream.name() + "\"";
+                    default -> "the nested join";
+                });
         List<Expression> where = conjuncts("where", side.where(), names);
         Selected selected = select(side.select(), names, "; rename one with AS");
         Set<Slot> read = Logic.and(where).slots();
@@ -129,7 +153,7 @@ final class Binder {
                 selected.columns().equals(base.columns()) ? base.metadata() : Map.of());
     }
 
-    private static Expression comparable(String field, String name, Namespace names) {
+    static Expression comparable(String field, String name, Namespace names) {
         return within(field, name, () -> {
             Expression column = names.column(null, name);
             Scale.of(column.type());

@@ -24,7 +24,7 @@ import java.util.function.Consumer;
 import org.apache.arrow.vector.types.pojo.Schema;
 
 /** A request that has been bound and planned, and holds its tables as they were. It runs once. */
-public final class PlannedQuery implements AutoCloseable {
+public final class PlannedQuery implements Query {
     /** The steps of planning that tests switch off, by naming them in the system property {@code rabbet.without}. */
     private static final Set<String> SWITCHED_OFF =
             Set.of(System.getProperty("rabbet.without", "").split(",", -1));
@@ -69,11 +69,13 @@ public final class PlannedQuery implements AutoCloseable {
         return known != null ? known : inputs.computeIfAbsent(table, catalog::open);
     }
 
+    @Override
     public Schema schema() {
         return schema;
     }
 
     /** Hands the result to a consumer, in order and a batch at a time. The consumer closes each, even if it throws. */
+    @Override
     public void run(Consumer<Batch> consumer) {
         Output.deliver(compiled.operator(), output, execution, consumer);
     }
@@ -102,10 +104,12 @@ public final class PlannedQuery implements AutoCloseable {
         return new Explanation(compiled.node().toJson(analyze));
     }
 
+    @Override
     public boolean reads(String table) {
         return inputs.keySet().stream().anyMatch(named -> named.name().equals(table));
     }
 
+    @Override
     public Execution execution() {
         return execution;
     }

@@ -59,6 +59,11 @@ public final class Execution implements AutoCloseable {
         scope = pool.scope();
     }
 
+    /** An execution for a part of this request, with a scope and a fate of its own. The caller closes it. */
+    public Execution part(int workers) {
+        return new Execution(pool, executor, workers, tuning);
+    }
+
     public Tuning tuning() {
         return tuning;
     }

@@ -1,7 +1,9 @@
 package dev.rabbet.engine.spec;
 
+import org.jspecify.annotations.Nullable;
+
 /** A request for rows: a table, a side, or a join. */
-public sealed interface Spec permits Spec.Named, SideSpec, JoinSpec {
+public sealed interface Spec permits Spec.Named, Spec.Stream, SideSpec, JoinSpec {
     /**
      * A table.
      *
@@ -9,6 +11,15 @@ public sealed interface Spec permits Spec.Named, SideSpec, JoinSpec {
      */
     record Named(String name, boolean isFinal) implements Spec {}
 
+    /** The window on a stream, of the events that pass {@code where}. */
+    record Stream(String name, @Nullable String where, Keep keep) implements Spec {}
+
+    /** What each step of a stream join gives: the rows that hold a new event, or the difference from the last answer. */
+    enum Emit {
+        NEW,
+        CHANGES
+    }
+
     /** A whole request. */
-    record Request(Spec spec, boolean ordered) {}
+    record Request(Spec spec, boolean ordered, Emit emit) {}
 }

@@ -36,28 +36,58 @@ public final class SpecReader {
         "max_rows",
         "order",
         "algorithm",
-        "tree"
+        "tree",
+        "emit"
     };
-    private static final String[] SIDE_FIELDS = {"table", "dedupe", "where", "select", "sorted_by", "final", "order"};
+    private static final String[] SIDE_FIELDS = {
+        "table", "dedupe", "where", "select", "sorted_by", "final", "order", "emit"
+    };
+
+    private static final String[] STREAM_FIELDS = {
+        "stream", "keep", "where", "select", "order", "emit", "dedupe", "sorted_by"
+    };
 
     private int tables;
+    private int streams;
+    private int streamsKeepingNone;
 
     private SpecReader() {}
 
     public static Spec.Request read(JsonNode json) {
-        Spec spec = new SpecReader().spec(json, "", 0);
-        return new Spec.Request(
-                spec,
-                json.isTextual()
-                        || object(json, "").word("order", "left", "any").equals("left"));
+        SpecReader reader = new SpecReader();
+        Spec spec = reader.spec(json, "", 0);
+        if (json.isTextual()) {
+            return new Spec.Request(spec, true, Spec.Emit.NEW);
+        }
+        JsonObject outermost = object(json, "");
+        Spec.Emit emit = outermost.choice("emit", Spec.Emit.values());
+        refuse(outermost.has("emit") && reader.streams == 0, "emit has no meaning unless a side is a stream");
+        refuse(reader.streamsKeepingNone > 1, "at most one side may have keep \"none\"");
+        refuse(
+                reader.streamsKeepingNone > 0 && emit == Spec.Emit.CHANGES,
+                "emit \"changes\" does not go with keep \"none\"; keep {\"length\": 1} holds the last event");
+        return new Spec.Request(spec, outermost.word("order", "left", "any").equals("left"), emit);
+    }
+
+    /** Whether a request is a stream join. */
+    public static boolean namesStream(JsonNode json) {
+        return json.has("stream")
+                || Stream.of("left", "right", "table").anyMatch(side -> json.has(side) && namesStream(json.get(side)));
     }
 
     private static JsonObject object(JsonNode json, String path) {
-        return new JsonObject(json, path, json.has("table") ? SIDE_FIELDS : JOIN_FIELDS);
+        return new JsonObject(
+                json, path, json.has("table") ? SIDE_FIELDS : isStream(json) ? STREAM_FIELDS : JOIN_FIELDS);
+    }
+
+    private static boolean isStream(JsonNode json) {
+        return json.has("stream")
+                || (json.has("keep") && !json.has("table") && !json.has("left") && !json.has("right"));
     }
 
     private Spec spec(JsonNode json, String path, int depth) {
-        if (depth > Limits.TABLES_IN_SPEC || (json.isTextual() && ++tables > Limits.TABLES_IN_SPEC)) {
+        if (depth > Limits.TABLES_IN_SPEC
+                || ((json.isTextual() || isStream(json)) && ++tables > Limits.TABLES_IN_SPEC)) {
             throw RabbetException.invalid(
                     "a spec is limited to " + Limits.TABLES_IN_SPEC + " tables, and as many levels of nesting");
         }
@@ -65,12 +95,30 @@ public final class SpecReader {
             return new Spec.Named(json.textValue(), true);
         }
         JsonObject object = object(json, path);
-        if (depth > 0 && object.has("order")) {
-            throw RabbetException.invalid(path + "order has no meaning: order goes on the outermost spec only");
+        for (String field : List.of("order", "emit")) {
+            refuse(
+                    depth > 0 && object.has(field),
+                    path + field + " has no meaning: " + field + " goes on the outermost spec only");
         }
-        return json.has("table")
+        int streamsBefore = streams;
+        Spec spec = json.has("table")
                 ? side(object, spec(object.required("table"), path + "table.", depth + 1))
-                : join(object, path, depth);
+                : isStream(json) ? stream(object) : join(object, path, depth);
+        for (String field : List.of("dedupe", "sorted_by", "validate", "tree")) {
+            refuse(
+                    streams > streamsBefore
+                            && object.has(field)
+                            && !json.get(field).asText().equalsIgnoreCase("auto"),
+                    path + field + " does not apply to streams");
+        }
+        return spec;
+    }
+
+    private Spec stream(JsonObject side) {
+        Spec.Stream stream = new Spec.Stream(side.text("stream"), side.optionalText("where"), KeepReader.read(side));
+        streams++;
+        streamsKeepingNone += stream.keep() instanceof Keep.None ? 1 : 0;
+        return new SideSpec(stream, null, null, select(side), List.of());
     }
 
     private static SideSpec side(JsonObject side, Spec table) {

@@ -112,7 +112,7 @@ public final class ReaderFeed implements Feed {
                 });
     }
 
-    private static RawBatch copy(ArrowRecordBatch batch, Scope scope) {
+    public static RawBatch copy(ArrowRecordBatch batch, Scope scope) {
         List<Buffer> buffers = new ArrayList<>();
         for (ArrowBuf source : batch.getBuffers()) {
             buffers.add(scope.allocate(Math.min(source.readableBytes(), source.capacity())));

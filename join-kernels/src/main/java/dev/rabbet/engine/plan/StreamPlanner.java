@@ -1,0 +1,137 @@
+package dev.rabbet.engine.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Operator;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.spec.Keep;
+import dev.rabbet.engine.spec.Spec;
+import dev.rabbet.engine.stream.Computed;
+import dev.rabbet.engine.stream.Envelope;
+import dev.rabbet.engine.stream.Filtered;
+import dev.rabbet.engine.stream.Joined;
+import dev.rabbet.engine.stream.Relation;
+import dev.rabbet.engine.stream.RowLimit;
+import dev.rabbet.engine.stream.Side;
+import dev.rabbet.engine.stream.Stepper;
+import dev.rabbet.engine.stream.TableSide;
+import dev.rabbet.engine.stream.Window;
+import dev.rabbet.engine.table.Table;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** Turns the plan of a stream join into relations. Its joins stay as they were written: each is driven by events. */
+final class StreamPlanner {
+    private final Envelope envelope;
+    private final Execution execution;
+    private final List<Side> sides;
+    private final Map<Slot, Window.Definition> windows = new HashMap<>();
+    private final List<RowLimit> limits = new ArrayList<>();
+
+    /** @param sides gets each side as it is made, for the caller to close */
+    StreamPlanner(Envelope envelope, Execution execution, List<Side> sides) {
+        this.envelope = envelope;
+        this.execution = execution;
+        this.sides = sides;
+    }
+
+    /** A stream's window, as if it were a table. */
+    NamedPlan bind(Spec.Stream stream, Binder binder) {
+        Table standIn = new Table(
+                new Schema(envelope.fieldsOf(stream.name())), List.of(), execution.pool(), execution.tuning());
+        NamedPlan bound = Binder.source(stream.name(), standIn, List.of());
+        Namespace names = Namespace.of(bound, "stream \"" + stream.name() + "\"");
+        List<Expression> where = binder.conjuncts("where", stream.where(), names);
+        List<Expression> unique = stream.keep() instanceof Keep.Unique(List<String> columns)
+                ? columns.stream()
+                        .map(name -> Binder.comparable("keep.unique", name, names))
+                        .toList()
+                : List.of();
+        if (Stream.concat(where.stream(), unique.stream())
+                .anyMatch(read -> read.slots().contains(bound.row()))) {
+            throw noRowNumbers();
+        }
+        List<Slot> columns = bound.columns().stream().map(NamedPlan.Shown::slot).toList();
+        windows.put(bound.row(), new Window.Definition(stream.name(), columns, where, stream.keep(), unique));
+        return bound;
+    }
+
+    private static RabbetException noRowNumbers() {
+        return RabbetException.invalid(
+                Namespace.ROW + " does not apply to streams; the result's _event numbers their steps");
+    }
+
+    Stepper.Parts plan(NamedPlan bound) {
+        List<Slot> output = bound.columns().stream().map(NamedPlan.Shown::slot).toList();
+        Relation root = relation(PushDown.apply(bound.plan(), execution.scope()), new LinkedHashSet<>(output));
+        return new Stepper.Parts(root, output, sides, limits);
+    }
+
+    private Relation relation(Plan plan, Set<Slot> needed) {
+        if (Estimates.sources(plan).stream().noneMatch(source -> windows.containsKey(source.row()))) {
+            return table(plan, needed);
+        }
+        return switch (plan) {
+            case Plan.Source source
+            when !needed.contains(source.row()) ->
+                add(new Window(requireNonNull(windows.get(source.row())), needed, envelope, execution));
+            case Plan.Filter filter ->
+                new Filtered(relation(filter.input(), union(needed, filter.conjuncts())), filter.conjuncts());
+            case Plan.Compute compute -> {
+                Map<Slot, Expression> computed = new LinkedHashMap<>(compute.expressions());
+                computed.keySet().retainAll(needed);
+                Set<Slot> carried = union(needed, computed.values());
+                carried.removeAll(computed.keySet());
+                yield new Computed(relation(compute.input(), carried), computed);
+            }
+            case Plan.AtMost limit -> {
+                Relation input = relation(limit.input(), needed);
+                limits.add(new RowLimit(input, limit.rows()));
+                yield input;
+            }
+            case Plan.Join join -> {
+                Set<Slot> read = join.rules().reads();
+                read.addAll(needed);
+                yield new Joined(input(join.driving(), read), input(join.other(), read), join.rules(), needed);
+            }
+            case Plan.Source _, Plan.Numbered _ -> throw noRowNumbers();
+            case Plan.Distinct _, Plan.Sorted _ -> throw new IllegalStateException("a stream cannot be held whole");
+        };
+    }
+
+    private Joined.Input input(Plan side, Set<Slot> read) {
+        Set<Slot> slots = side.slots();
+        slots.retainAll(read);
+        return new Joined.Input(relation(side, slots), slots);
+    }
+
+    private static Set<Slot> union(Set<Slot> slots, Collection<Expression> expressions) {
+        Set<Slot> all = new LinkedHashSet<>(slots);
+        expressions.forEach(expression -> expression.addSlots(all));
+        return all;
+    }
+
+    private Relation table(Plan plan, Set<Slot> needed) {
+        Estimates estimates = new Estimates(plan, execution.scope());
+        Operator operator = new Compiler(estimates, execution.tuning(), true)
+                .compile(new JoinOrder(estimates).apply(plan, true), needed)
+                .operator();
+        return add(new TableSide(operator, needed, execution));
+    }
+
+    private Relation add(Side side) {
+        sides.add(side);
+        return side.rows();
+    }
+}

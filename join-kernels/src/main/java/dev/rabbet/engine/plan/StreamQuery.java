@@ -1,0 +1,94 @@
+package dev.rabbet.engine.plan;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.spec.Spec;
+import dev.rabbet.engine.spec.Tree;
+import dev.rabbet.engine.stream.Envelope;
+import dev.rabbet.engine.stream.Side;
+import dev.rabbet.engine.stream.Stepper;
+import dev.rabbet.engine.table.Catalog;
+import dev.rabbet.engine.table.Input;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** A stream join that has been bound and planned, and holds its windows and tables. Not thread-safe. */
+public final class StreamQuery implements AutoCloseable {
+    private final Execution execution;
+    private final Map<Spec.Named, Input> tables = new HashMap<>();
+    private final List<Side> sides = new ArrayList<>();
+    private final Stepper stepper;
+    private final Schema schema;
+
+    /**
+     * Takes over the execution.
+     *
+     * @param events the schema of the batches that it will be given
+     */
+    public StreamQuery(Spec.Request request, Schema events, Catalog catalog, Execution execution) {
+        this.execution = execution;
+        try {
+            Envelope envelope = new Envelope(events);
+            StreamPlanner planner = new StreamPlanner(envelope, execution, sides);
+            NamedPlan bound = new Binder(table -> open(table, catalog), planner::bind, execution.scope())
+                    .bind(request.spec(), Tree.AUTO);
+            stepper = new Stepper(planner.plan(bound), request.emit(), envelope, execution);
+            schema = withLeading(stepper.leadingFields(), bound.schema());
+        } catch (RuntimeException | Error e) {
+            close();
+            throw e;
+        }
+    }
+
+    private Input open(Spec.Named table, Catalog catalog) {
+        if (table.name().equals(Catalog.STREAM)) {
+            throw RabbetException.invalid("a stream join cannot name the table " + Catalog.STREAM
+                    + ", as the batches written are its events; name each as {\"stream\": name, \"keep\": ...}");
+        }
+        return tables.computeIfAbsent(table, catalog::open);
+    }
+
+    private static Schema withLeading(List<Field> leading, Schema own) {
+        for (Field field : leading) {
+            if (own.getFields().stream().anyMatch(column -> column.getName().equals(field.getName()))) {
+                throw RabbetException.invalid("two output columns are named \"" + field.getName()
+                        + "\", as a stream join adds one; rename the other with AS in select");
+            }
+        }
+        return new Schema(
+                Stream.concat(leading.stream(), own.getFields().stream()).toList());
+    }
+
+    public Schema schema() {
+        return schema;
+    }
+
+    /** Throws if a batch's times would be refused, and changes nothing. */
+    public void check(Batch events) {
+        stepper.check(events);
+    }
+
+    /** Hands over all that a batch of events gives, in order. The consumer closes each batch, even if it throws. */
+    public void accept(Batch events, Consumer<Batch> consumer) {
+        stepper.accept(events, consumer);
+    }
+
+    boolean reads(String table) {
+        return tables.keySet().stream().anyMatch(named -> named.name().equals(table));
+    }
+
+    @Override
+    public void close() {
+        sides.forEach(Side::close);
+        execution.close();
+        tables.values().forEach(Input::close);
+        tables.clear();
+    }
+}

@@ -1,0 +1,108 @@
+package dev.rabbet.engine.stream;
+
+import static dev.rabbet.vector.Memory.setInt;
+
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.vector.Bits;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * What is asked of a relation. A <i>moment</i> is the state after so many steps of the events in hand, and each
+ * <i>group</i> is one question about one moment.
+ *
+ * @param moments each group's moment; they never decrease
+ */
+public record Demand(Pass pass, Interest interest, Selection moments, List<Probe> probes) {
+    /** Which rows are flagged, and whether those are wanted beside the ones that the probes find. */
+    enum Interest {
+        /** The rows that hold an event which has just entered are flagged, and wanted. */
+        ENTERED,
+        /** They are flagged, but only the probes count. */
+        PROBED,
+        /**
+         * Groups come in pairs, before a step and after it, and a probe of either is one of both. The rows that only
+         * one of the two has are flagged, and wanted; any other row is flagged in both or in neither.
+         */
+        CHANGED
+    }
+
+    /**
+     * Asks for the rows whose {@code indexed} keys equal the {@code probing} keys of a row of {@code from}, in that
+     * row's group. With no keys, it asks for all rows.
+     */
+    record Probe(List<Key> keys, Rows from) {
+        Probe with(List<Key> replacement) {
+            return new Probe(replacement, from);
+        }
+    }
+
+    /** The rows that enter the answer with each step of a pass. */
+    static Demand entered(Pass pass) {
+        return new Demand(pass, Interest.ENTERED, Selection.range(pass.firstStep() + 1, pass.steps()), List.of());
+    }
+
+    /** The rows that each step of a pass changes. */
+    static Demand changed(Pass pass) {
+        Buffer moments = pass.scope().ints(2L * pass.steps());
+        for (int group = 0; group < 2 * pass.steps(); group++) {
+            setInt(moments.address(), group, pass.firstStep() + (group + 1) / 2);
+        }
+        return new Demand(pass, Interest.CHANGED, Selection.of(moments, 2 * pass.steps()), List.of());
+    }
+
+    /** The rows with the keys of each row of a frame, in a group of its own. */
+    static Demand probed(Pass pass, List<Key> keys, Frame frame, Selection moments) {
+        Buffer tags = pass.scope().ints(frame.rows());
+        for (int row = 0; row < frame.rows(); row++) {
+            setInt(tags.address(), row, Rows.tag(row, false));
+        }
+        return new Demand(pass, Interest.PROBED, moments, List.of(new Probe(keys, new Rows(frame, tags))));
+    }
+
+    int groups() {
+        return moments.count();
+    }
+
+    /** What a group's number is shifted by to give its pair's, if groups come in pairs. */
+    int pairing() {
+        return interest == Interest.CHANGED ? 1 : 0;
+    }
+
+    Scope scope() {
+        return pass.scope();
+    }
+
+    Demand with(List<Probe> replacement) {
+        return new Demand(pass, interest, moments, replacement);
+    }
+
+    Demand plus(Probe probe) {
+        return probe.from().count() == 0
+                ? this
+                : with(Stream.concat(probes.stream(), Stream.of(probe)).toList());
+    }
+
+    /** The same demand, in the terms of a relation further down. */
+    Demand mapKeys(UnaryOperator<List<Key>> change) {
+        return with(probes.stream()
+                .map(probe -> probe.with(change.apply(probe.keys())))
+                .toList());
+    }
+
+    /** A bit for each group or pair of groups: whether any of these rows is in it. */
+    Buffer groupsOf(List<Rows> lists) {
+        Buffer bits = scope().bits(groups(), false);
+        for (Rows rows : lists) {
+            for (int row = 0; row < rows.count(); row++) {
+                Bits.set(bits.address(), rows.group(row) >> pairing());
+            }
+        }
+        return bits;
+    }
+}

@@ -1,0 +1,24 @@
+package dev.rabbet.engine.stream;
+
+import static dev.rabbet.vector.Memory.longAt;
+
+import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.column.StructColumn;
+import dev.rabbet.engine.memory.Scope;
+
+/**
+ * Consecutive steps of a stream join.
+ *
+ * @param times each step's time, in the ticks of the {@link Envelope}
+ */
+record Events(Batch batch, int from, int steps, long times) {
+    long time(int step) {
+        return longAt(times, from + step);
+    }
+
+    /** One stream's column, which is null at the steps that have no event of it. */
+    StructColumn stream(int column, Scope scope) {
+        return (StructColumn) batch.columns().get(column).take(Selection.range(from, steps), scope);
+    }
+}

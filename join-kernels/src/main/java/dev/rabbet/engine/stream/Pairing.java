@@ -1,0 +1,147 @@
+package dev.rabbet.engine.stream;
+
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.expression.Reference;
+import dev.rabbet.engine.join.Aggregate;
+import dev.rabbet.engine.join.Algorithm;
+import dev.rabbet.engine.join.Conditions;
+import dev.rabbet.engine.join.FrameJoin;
+import dev.rabbet.engine.join.JoinKind;
+import dev.rabbet.engine.join.JoinMethod;
+import dev.rabbet.engine.join.JoinRules;
+import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Collector;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.type.Type;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+
+/** Runs the batch engine's join on two sides' rows, pairing only those of one group, and collects what comes out. */
+final class Pairing {
+    private static final Type INT32 = Type.of(new ArrowType.Int(32, true));
+
+    /** Which conditions the groups leave to be tested. */
+    enum Keys {
+        /** All the rows of a group are known to have equal keys. */
+        EQUAL,
+        UNKNOWN
+    }
+
+    /** A joined row's driving row, as its position among all those of the demand; null for none. */
+    final Slot place = new Slot(INT32, "place");
+
+    /** The tag of a joined row's other row; null for none. */
+    final Slot otherTag = new Slot(INT32, "tag");
+
+    private final Slot drivingGroup = new Slot(INT32, "group");
+    private final Slot otherGroup = new Slot(INT32, "group");
+    private final JoinRules rules;
+    private final Set<Slot> driving;
+    private final Set<Slot> other;
+    private final Set<Slot> needed;
+
+    Pairing(JoinRules rules, Set<Slot> drivingSlots, Set<Slot> otherSlots, Set<Slot> neededSlots) {
+        this.rules = rules;
+        driving = new LinkedHashSet<>(drivingSlots);
+        other = new LinkedHashSet<>(otherSlots);
+        needed = new LinkedHashSet<>(neededSlots);
+        driving.addAll(List.of(drivingGroup, place));
+        other.addAll(List.of(otherGroup, otherTag));
+        needed.add(place);
+        if (holdsOtherRow()) {
+            needed.add(otherTag);
+        }
+    }
+
+    /** Whether a joined row holds its other row's events. */
+    boolean holdsOtherRow() {
+        return !rules.kind().isVerdict() && rules.aggregates().isEmpty();
+    }
+
+    /** The join as one of some kind. */
+    JoinMethod as(JoinKind kind, Keys keys) {
+        return method(rules(kind, rules.marks()), keys, driving, other, groupKey());
+    }
+
+    /** A join whose rows are the other side's that have no candidate, with the driving side missing. */
+    JoinMethod reversedAnti() {
+        JoinRules.Marks marks = rules.marks();
+        return method(
+                rules(JoinKind.ANTI, new JoinRules.Marks(marks.verdict(), marks.hasPartner(), marks.hasDriving())),
+                Keys.UNKNOWN,
+                other,
+                driving,
+                groupKey().flipped());
+    }
+
+    private Key groupKey() {
+        return new Key(new Reference(otherGroup), new Reference(drivingGroup), false);
+    }
+
+    private JoinRules rules(JoinKind kind, JoinRules.Marks marks) {
+        return new JoinRules(
+                kind,
+                rules.conditions(),
+                rules.pick(),
+                rules.timing(),
+                rules.test(),
+                rules.aggregates().stream().map(Aggregate::repeatable).toList(),
+                List.of(),
+                marks);
+    }
+
+    private JoinMethod method(JoinRules changed, Keys keys, Set<Slot> probing, Set<Slot> indexed, Key group) {
+        Conditions conditions = Conditions.of(changed.conditions(), probing, indexed);
+        if (keys == Keys.EQUAL) {
+            conditions.keys().clear();
+        }
+        conditions.keys().addFirst(group);
+        return new JoinMethod(changed, conditions, Algorithm.HASH, null, probing, indexed, needed, true);
+    }
+
+    Collector collector() {
+        return new Collector(needed);
+    }
+
+    /** Some of a demand's driving rows, each with the group that it is to be paired in. */
+    Frame driving(Rows rows, Selection places, Selection groups) {
+        Scope scope = rows.frame().scope();
+        return rows.frame()
+                .beside(Frame.of(
+                        rows.count(),
+                        Map.of(place, column(places, scope), drivingGroup, column(groups, scope)),
+                        scope));
+    }
+
+    Frame other(Rows rows) {
+        Scope scope = rows.frame().scope();
+        return rows.frame()
+                .beside(Frame.of(
+                        rows.count(),
+                        Map.of(otherTag, rows.tagColumn(), otherGroup, column(rows.groups(), scope)),
+                        scope));
+    }
+
+    private static Column column(Selection numbers, Scope scope) {
+        return new FixedColumn(numbers.count(), null, 4, numbers.listed(scope));
+    }
+
+    /** Adds a join's rows to a collector. Of a full join, only those without a driving row are wanted. */
+    void run(JoinMethod method, Frame probing, Frame indexed, Pass pass, Collector collector) {
+        boolean loneOnly = method.rules().kind() == JoinKind.FULL;
+        FrameJoin.run(method, probing, indexed, pass.execution(), (frame, _) -> {
+            boolean wanted = !loneOnly || frame.column(place).isNull(0);
+            pass.hold(wanted ? frame.rows() : 0);
+            if (wanted) {
+                collector.add(collector.keep(frame));
+            }
+        });
+    }
+}

@@ -1,0 +1,87 @@
+package dev.rabbet.engine.stream;
+
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import java.util.IdentityHashMap;
+import java.util.Map;
+
+/** One go at some consecutive steps, on one thread. It owns every row worked out for them, and limits how many. */
+public final class Pass implements AutoCloseable {
+    /** The steps have more rows between them than should be held at once; fewer are to be tried. */
+    static final class Crowded extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        Crowded() {
+            super(null, null, false, false);
+        }
+    }
+
+    /** The rows that a pass may hold, in blocks of pairs. A single step may hold any number. */
+    private static final int BLOCKS = 16;
+
+    private final Execution request;
+    private final Execution execution;
+    private final int firstStep;
+    private final int steps;
+    private final long mostRows;
+    private final Map<Relation, Rows> changedRows = new IdentityHashMap<>();
+    private long rows;
+
+    Pass(Execution request, int firstStep, int steps) {
+        this.request = request;
+        this.firstStep = firstStep;
+        this.steps = steps;
+        execution = request.part(1);
+        mostRows = (long) BLOCKS * request.tuning().pairRows();
+    }
+
+    int firstStep() {
+        return firstStep;
+    }
+
+    int steps() {
+        return steps;
+    }
+
+    Execution execution() {
+        return execution;
+    }
+
+    Scope scope() {
+        return execution.scope();
+    }
+
+    /** How many more rows it may hold. */
+    long room() {
+        return steps == 1 ? Long.MAX_VALUE : mostRows - rows;
+    }
+
+    /** Counts rows that are now held. Throws {@link Crowded} if there is no room for them. */
+    void hold(int count) {
+        request.checkCancelled();
+        if (count > room()) {
+            throw new Crowded();
+        }
+        rows += count;
+    }
+
+    /** Whether twice the steps would most likely fit as well. */
+    boolean isRoomy() {
+        return 3 * rows < mostRows;
+    }
+
+    /** What a relation gives for {@link Demand#changed}, which several others may ask for. */
+    Rows changed(Relation relation) {
+        Rows known = changedRows.get(relation);
+        if (known == null) {
+            known = relation.select(Demand.changed(this));
+            changedRows.put(relation, known);
+        }
+        return known;
+    }
+
+    @Override
+    public void close() {
+        execution.close();
+    }
+}

@@ -1,0 +1,250 @@
+package dev.rabbet.engine.stream;
+
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
+import static dev.rabbet.vector.Memory.setLong;
+
+import dev.rabbet.engine.column.BytesColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.key.KeyEncoder;
+import dev.rabbet.engine.memory.MemoryPool;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Tuning;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A hash index of rows that arrive in order, which can be wound to any point in their arrival.
+ *
+ * <p>Each bucket is a chain from its newest row to its oldest. {@link #windTo} links or unlinks the newest rows, so a
+ * look-up never walks past the later events of its batch. Rows that leave oldest first need no removal, as a walk stops
+ * at the first that has left. A row that a newer one replaces is unlinked but keeps its own links, so that winding back
+ * can put it in its place again.
+ */
+final class RowIndex implements AutoCloseable {
+    /** An entry is a hash, the next older row and the next newer one. */
+    private static final int ENTRY_BYTES = 16;
+
+    private static final int OLDER = 2;
+    private static final int NEWER = 3;
+    private static final int NONE = -1;
+
+    /** In place of the older row: this one's key matches nothing, so it is in no chain. */
+    private static final int UNMATCHABLE = -2;
+
+    /** Where the sums of prefetching loops go, so that the loops are kept. */
+    @SuppressWarnings("UnusedVariable")
+    private static int touched;
+
+    private final KeyEncoder encoder;
+    private final Tuning tuning;
+    private final Region entryMemory;
+    private final GrowingColumn growingTexts;
+    private final Scope headMemory;
+    private @Nullable BytesColumn texts;
+    private long entries;
+    private long heads;
+    private long mask = -1;
+    private long replaced;
+    private int rows;
+    private int expectedRows;
+    private int linked;
+
+    RowIndex(List<Key> keys, MemoryPool pool, Tuning tuning) {
+        this.tuning = tuning;
+        encoder = new KeyEncoder(keys);
+        entryMemory = new Region(pool);
+        growingTexts = new GrowingColumn(pool);
+        headMemory = pool.scope();
+    }
+
+    /**
+     * Takes in the rows that it has not seen.
+     *
+     * @param replacedRows the address of the row that each one replaces, or -1; 0 if none ever does
+     */
+    void catchUp(Frame all, long replacedRows, Execution execution) {
+        replaced = replacedRows;
+        entries = entryMemory.reserve((long) ENTRY_BYTES * all.rows());
+        if (2L * all.rows() > mask) {
+            headMemory.close();
+            mask = 4L * Integer.highestOneBit(Math.max(4, Math.max(all.rows(), expectedRows))) - 1;
+            heads = headMemory.filled(4 * (mask + 1), NONE).address();
+            linked = 0;
+        }
+        while (rows < all.rows()) {
+            execution.checkCancelled();
+            try (Scope scratch = headMemory.fork()) {
+                Frame block =
+                        all.take(Selection.range(rows, Math.min(tuning.morselRows(), all.rows() - rows)), scratch);
+                add(HashedKeys.of(encoder.encodeIndexed(block), tuning, scratch), scratch);
+            }
+        }
+    }
+
+    private void add(HashedKeys keys, Scope scratch) {
+        Column encoded = keys.encoded();
+        for (int row = 0; row < encoded.length(); row++) {
+            setLong(entry(rows + row), 0, keys.hash(row));
+            setInt(entry(rows + row), OLDER, encoded.isNull(row) ? UNMATCHABLE : NONE);
+        }
+        if (encoded instanceof BytesColumn) {
+            growingTexts.append(encoded.withValidity(null), scratch);
+            texts = (BytesColumn) growingTexts.view();
+        }
+        rows += encoded.length();
+        if (isPastCache()) {
+            touchHeads(keys);
+        }
+    }
+
+    /** The keys of rows that are to be looked up, given by other expressions of the probing keys' types. */
+    HashedKeys keysOf(Frame frame, List<Expression> values) {
+        HashedKeys keys = HashedKeys.of(encoder.encodeProbing(frame, values), tuning, frame.scope());
+        if (isPastCache()) {
+            touchHeads(keys);
+            touchNewest(keys);
+        }
+        return keys;
+    }
+
+    private boolean isPastCache() {
+        return (long) ENTRY_BYTES * rows > tuning.cachedBytes() / 2;
+    }
+
+    /** Loops this short keep many cache misses in flight, where a walk along a chain waits for each. */
+    private void touchHeads(HashedKeys keys) {
+        int sum = 0;
+        for (int row = 0, count = keys.encoded().length(); row < count; row++) {
+            sum += intAt(heads, keys.hash(row) & mask);
+        }
+        touched = sum;
+    }
+
+    private void touchNewest(HashedKeys keys) {
+        int sum = 0;
+        for (int row = 0, count = keys.encoded().length(); row < count; row++) {
+            int newest = intAt(heads, keys.hash(row) & mask);
+            sum += older(newest & ~newest >> 31);
+        }
+        touched = sum;
+    }
+
+    /** Makes it the index as it was when {@code end} rows had arrived. */
+    void windTo(int end) {
+        for (; linked < end; linked++) {
+            link(linked);
+        }
+        for (; linked > end; linked--) {
+            undoLink(linked - 1);
+        }
+    }
+
+    private void link(int row) {
+        if (older(row) != UNMATCHABLE) {
+            long bucket = bucket(row);
+            int newest = intAt(heads, bucket);
+            setInt(entry(row), OLDER, newest);
+            setInt(heads, bucket, row);
+            if (replaced != 0) {
+                setNewer(row, NONE);
+                setNewer(newest, row);
+            }
+        }
+        int gone = linkedRowReplacedBy(row);
+        if (gone >= 0) {
+            pointNeighbours(gone, older(gone), intAt(entry(gone), NEWER));
+        }
+    }
+
+    private void undoLink(int row) {
+        int gone = linkedRowReplacedBy(row);
+        if (gone >= 0) {
+            pointNeighbours(gone, gone, gone);
+        }
+        if (older(row) != UNMATCHABLE) {
+            setInt(heads, bucket(row), older(row));
+            if (replaced != 0) {
+                setNewer(older(row), NONE);
+            }
+        }
+    }
+
+    private int linkedRowReplacedBy(int row) {
+        int gone = replaced == 0 ? NONE : intAt(replaced, row);
+        return gone >= 0 && older(gone) != UNMATCHABLE ? gone : NONE;
+    }
+
+    /** Sets what a row's newer neighbour has next, and what its older one has. */
+    private void pointNeighbours(int row, int fromNewer, int fromOlder) {
+        int newer = intAt(entry(row), NEWER);
+        if (newer < 0) {
+            setInt(heads, bucket(row), fromNewer);
+        } else {
+            setInt(entry(newer), OLDER, fromNewer);
+        }
+        setNewer(older(row), fromOlder);
+    }
+
+    private void setNewer(int row, int newer) {
+        if (row >= 0) {
+            setInt(entry(row), NEWER, newer);
+        }
+    }
+
+    private long entry(int row) {
+        return entries + (long) ENTRY_BYTES * row;
+    }
+
+    private int older(int row) {
+        return intAt(entry(row), OLDER);
+    }
+
+    private long bucket(int row) {
+        return longAt(entry(row), 0) & mask;
+    }
+
+    /** The newest row from {@code start} on that has one of these keys, or -1. */
+    int newest(HashedKeys keys, int key, int start) {
+        return keys.encoded().isNull(key) ? NONE : seek(intAt(heads, keys.hash(key) & mask), keys, key, start);
+    }
+
+    /** The next older row after one that was found, or -1. */
+    int next(int found, HashedKeys keys, int key, int start) {
+        return seek(older(found), keys, key, start);
+    }
+
+    private int seek(int from, HashedKeys keys, int key, int start) {
+        long hash = keys.hash(key);
+        for (int row = from; row >= start; row = older(row)) {
+            if (longAt(entry(row), 0) == hash
+                    && (texts == null || texts.isEqual(row, (BytesColumn) keys.encoded(), key))) {
+                return row;
+            }
+        }
+        return NONE;
+    }
+
+    /** Forgets every row, and expects about as many again. */
+    void clear() {
+        entryMemory.clear(ENTRY_BYTES * (rows + rows / 8L));
+        growingTexts.clear();
+        headMemory.close();
+        expectedRows = rows;
+        rows = 0;
+        mask = -1;
+    }
+
+    @Override
+    public void close() {
+        entryMemory.close();
+        growingTexts.close();
+        headMemory.close();
+    }
+}

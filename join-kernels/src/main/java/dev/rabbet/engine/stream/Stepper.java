@@ -1,0 +1,129 @@
+package dev.rabbet.engine.stream;
+
+import static dev.rabbet.vector.Memory.setByte;
+import static dev.rabbet.vector.Memory.setLong;
+
+import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.operator.Output;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.spec.Spec;
+import dev.rabbet.engine.type.Fields;
+import dev.rabbet.engine.type.Type;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+
+/** Takes a stream join through batches of events, as many steps at a time as their rows leave room for. */
+public final class Stepper {
+    /**
+     * A planned stream join.
+     *
+     * @param output the slots of the spec's own columns
+     */
+    public record Parts(Relation root, List<Slot> output, List<Side> sides, List<RowLimit> limits) {}
+
+    private final Slot event = new Slot(Type.INT64, "_event");
+    private final Slot operation = new Slot(Type.of(new ArrowType.Int(8, true)), "_op");
+    private final Parts parts;
+    private final Spec.Emit emit;
+    private final Envelope envelope;
+    private final Execution execution;
+    private final List<Slot> leading;
+    private final List<Slot> slots;
+    private long stepsDone;
+    private int stride;
+
+    public Stepper(Parts parts, Spec.Emit emit, Envelope envelope, Execution execution) {
+        this.parts = parts;
+        this.emit = emit;
+        this.envelope = envelope;
+        this.execution = execution;
+        leading = emit == Spec.Emit.CHANGES ? List.of(event, operation) : List.of(event);
+        slots = Stream.concat(leading.stream(), parts.output().stream()).toList();
+        stride = execution.tuning().morselRows();
+        List<Window> windows = parts.sides().stream()
+                .filter(Window.class::isInstance)
+                .map(Window.class::cast)
+                .toList();
+        boolean oneWay = windows.stream().anyMatch(Window::keepsNothing);
+        windows.stream().filter(window -> !oneWay || window.keepsNothing()).forEach(Window::giveOutput);
+    }
+
+    /** The columns that come before the spec's own. */
+    public List<Field> leadingFields() {
+        return leading.stream()
+                .map(slot -> Fields.named(slot.field(), slot.toString(), false))
+                .toList();
+    }
+
+    /** Throws if a batch's times would be refused, and changes nothing. */
+    public void check(Batch batch) {
+        try (Scope scope = execution.scope().fork()) {
+            envelope.times(batch, stepsDone, scope);
+        }
+    }
+
+    /** Hands over all that a batch of events gives, in order. The consumer closes each batch, even if it throws. */
+    public void accept(Batch batch, Consumer<Batch> consumer) {
+        try (Scope scope = execution.scope().fork()) {
+            long times = envelope.advance(batch, stepsDone, scope);
+            int most = execution.tuning().morselRows();
+            for (int from = 0; from < batch.rows(); from += most) {
+                take(new Events(batch, from, Math.min(most, batch.rows() - from), times), consumer);
+            }
+        }
+    }
+
+    private void take(Events events, Consumer<Batch> consumer) {
+        try (Scope scratch = execution.scope().fork()) {
+            for (Side side : parts.sides()) {
+                switch (side) {
+                    case Window window -> window.advance(events, scratch);
+                    case TableSide table -> table.advance(events);
+                }
+            }
+            for (int step = 0; step < events.steps(); ) {
+                int steps = Math.min(stride, events.steps() - step);
+                try (Pass pass = new Pass(execution, step, steps)) {
+                    Frame result = answer(pass);
+                    Output.deliver((own, receiver) -> own.drive(result, receiver), slots, pass.execution(), consumer);
+                    parts.limits().forEach(RowLimit::commit);
+                    step += steps;
+                    stepsDone += steps;
+                    stride = pass.isRoomy() ? Math.max(stride, 2 * steps) : stride;
+                } catch (Pass.Crowded _) {
+                    stride = steps / 2;
+                }
+            }
+        }
+    }
+
+    private Frame answer(Pass pass) {
+        parts.limits().forEach(limit -> limit.check(pass, stepsDone));
+        boolean changes = emit == Spec.Emit.CHANGES;
+        Rows rows = changes
+                ? Differences.of(pass.changed(parts.root()), parts.output(), pass)
+                : parts.root().select(Demand.entered(pass)).flagged();
+        int count = rows.count();
+        Buffer steps = pass.scope().words(count);
+        for (int row = 0; row < count; row++) {
+            setLong(steps.address(), row, stepsDone + (rows.group(row) >> (changes ? 1 : 0)));
+        }
+        Frame result = rows.frame().with(event, FixedColumn.ofWords(count, null, steps));
+        if (!changes) {
+            return result;
+        }
+        Buffer signs = pass.scope().allocate(count);
+        for (int row = 0; row < count; row++) {
+            setByte(signs.address(), row, Differences.sign(rows, row));
+        }
+        return result.with(operation, new FixedColumn(count, null, 1, signs));
+    }
+}

@@ -1,0 +1,245 @@
+package dev.rabbet.engine.stream;
+
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
+import static dev.rabbet.vector.Memory.setLong;
+
+import dev.rabbet.engine.Limits;
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.column.StructColumn;
+import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.Logic;
+import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Base;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.spec.Keep;
+import dev.rabbet.vector.Bits;
+import dev.rabbet.vector.Memory;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The events that one side keeps, as columns in order of arrival. Those that have left stay in place until they
+ * outnumber the rest, so its memory follows the window's size, and each event is moved about once.
+ */
+public final class Window implements Side {
+    /**
+     * A side of a spec that is a stream.
+     *
+     * @param columns a slot for each of the stream's columns
+     * @param unique the columns of {@link Keep.Unique}
+     */
+    public record Definition(
+            String stream, List<Slot> columns, List<Expression> where, Keep keep, List<Expression> unique) {}
+
+    /** It is not worth moving the rest to free fewer rows than a morsel's share. */
+    private static final int SLACK_SHARE = 16;
+
+    private final Definition definition;
+    private final int streamColumn;
+    private final long ticks;
+    private final Execution execution;
+    private final Set<Slot> read;
+    private final Map<Slot, GrowingColumn> columns = new LinkedHashMap<>();
+    private final IndexedRows indexed;
+
+    /** For each row, its time in a window of time, or the row that it replaced in a window of unique values. */
+    private final Region notes;
+
+    private int rows;
+    private int start;
+    private int end;
+    private int replacedRows;
+
+    /** @param needed the slots that later steps read */
+    public Window(Definition definition, Set<Slot> needed, Envelope envelope, Execution execution) {
+        this.definition = definition;
+        this.execution = execution;
+        streamColumn = envelope.column(definition.stream());
+        ticks = definition.keep() instanceof Keep.Time(BigDecimal nanos) ? envelope.ticks(nanos) : 0;
+        read = new HashSet<>(needed);
+        definition.unique().forEach(column -> column.addSlots(read));
+        definition.columns().stream()
+                .filter(read::contains)
+                .forEach(slot -> columns.put(slot, new GrowingColumn(execution.pool())));
+        definition.where().forEach(conjunct -> conjunct.addSlots(read));
+        indexed = new IndexedRows(execution);
+        notes = new Region(execution.pool());
+    }
+
+    @Override
+    public Relation rows() {
+        return indexed;
+    }
+
+    boolean keepsNothing() {
+        return definition.keep() instanceof Keep.None;
+    }
+
+    void giveOutput() {
+        indexed.flagEntries();
+    }
+
+    /** Takes in some steps, after which its rows can be asked for at any of their moments. */
+    void advance(Events events, Scope scratch) {
+        try {
+            dropLeft(scratch);
+            int first = rows;
+            Selection steps = append(events, scratch);
+            Map<Slot, Column> views = new HashMap<>();
+            columns.forEach((slot, column) -> views.put(slot, column.view()));
+            Frame all = Frame.of(new Base(views, Base.Life.REQUEST), Selection.range(0, rows), scratch);
+            Timeline timeline = timeline(events, first, steps);
+            indexed.show(all, timeline);
+            if (timeline.replaced() != 0) {
+                noteReplaced(all.take(Selection.range(first, rows - first)), first, timeline.replaced());
+            }
+        } catch (RabbetException e) {
+            throw e.code() == RabbetException.Code.RESOURCE_EXHAUSTED
+                    ? RabbetException.exhausted(String.format(
+                            Locale.ROOT,
+                            "the window on stream \"%s\" holds %,d events, and more would pass the memory limit of %.1f MiB; keep fewer, or raise --memory",
+                            definition.stream(),
+                            rows - start - replacedRows,
+                            execution.pool().limit() / 0x1p20))
+                    : e;
+        }
+    }
+
+    /** Adds the events that pass the side's filter, and returns their steps. */
+    private Selection append(Events events, Scope scratch) {
+        StructColumn stream = events.stream(streamColumn, scratch);
+        Selection steps = Selection.where(stream.validity(), events.steps(), scratch);
+        Map<Slot, Column> arrived = new HashMap<>();
+        for (int index = 0; index < definition.columns().size(); index++) {
+            Slot slot = definition.columns().get(index);
+            if (read.contains(slot)) {
+                arrived.put(slot, Envelope.decoded(stream.children().get(index).take(steps, scratch), scratch));
+            }
+        }
+        Frame frame = Frame.of(steps.count(), arrived, scratch);
+        Selection passing = Logic.select(definition.where(), frame);
+        Frame entering = frame.take(passing);
+        int total = Limits.rows((long) rows + passing.count());
+        columns.forEach((slot, column) -> column.append(entering.column(slot), scratch));
+        rows = total;
+        return steps.then(passing, scratch);
+    }
+
+    private Timeline timeline(Events events, int first, Selection steps) {
+        int[] starts = new int[events.steps() + 1];
+        int[] ends = new int[events.steps() + 1];
+        for (int index = 0; index < steps.count(); index++) {
+            ends[steps.get(index) + 1] = 1;
+        }
+        ends[0] = first;
+        for (int moment = 1; moment < ends.length; moment++) {
+            ends[moment] += ends[moment - 1];
+        }
+        // So far, the ends count the rows that have arrived.
+        starts[0] = start;
+        switch (definition.keep()) {
+            case Keep.All _, Keep.Unique _ -> {}
+            case Keep.None _ -> System.arraycopy(ends, 0, starts, 1, events.steps());
+            case Keep.Length(int length) -> Arrays.setAll(starts, moment -> Math.max(0, ends[moment] - length));
+            case Keep.Time _ -> expire(events, first, steps, starts);
+            case Keep.Batch(int size) -> {
+                for (int moment = 0; moment < ends.length; moment++) {
+                    if (ends[moment] - end == size) {
+                        start = end;
+                        end += size;
+                    }
+                    starts[moment] = start;
+                    ends[moment] = end;
+                }
+            }
+        }
+        start = starts[events.steps()];
+        end = ends[events.steps()];
+        return new Timeline(starts, ends, definition.keep() instanceof Keep.Unique ? notes.reserve(4L * rows) : 0);
+    }
+
+    private void expire(Events events, int first, Selection steps, int[] starts) {
+        long times = notes.reserve(8L * rows);
+        for (int index = 0; index < steps.count(); index++) {
+            setLong(times, first + index, events.time(steps.get(index)));
+        }
+        int oldest = start;
+        for (int step = 0; step < events.steps(); step++) {
+            long now = events.time(step);
+            while (oldest < rows
+                    && longAt(times, oldest) < now
+                    && Long.compareUnsigned(now - longAt(times, oldest), ticks) >= 0) {
+                oldest++;
+            }
+            starts[step + 1] = oldest;
+        }
+    }
+
+    private void noteReplaced(Frame entering, int first, long replaced) {
+        RowIndex index = indexed.index(
+                definition.unique().stream().map(column -> Key.of(column, true)).toList());
+        HashedKeys keys = index.keysOf(entering, definition.unique());
+        for (int row = first; row < rows; row++) {
+            index.windTo(row);
+            int earlier = index.newest(keys, row - first, 0);
+            setInt(replaced, row, earlier);
+            replacedRows += earlier >= 0 ? 1 : 0;
+        }
+    }
+
+    private void dropLeft(Scope scratch) {
+        int left = start + replacedRows;
+        if (left < Math.max(rows - left, execution.tuning().morselRows() / SLACK_SHARE)) {
+            return;
+        }
+        Selection kept = replacedRows == 0 ? Selection.range(start, rows - start) : unreplaced(scratch);
+        indexed.forget();
+        columns.values().forEach(column -> column.retain(kept));
+        if (definition.keep() instanceof Keep.Time) {
+            Buffer times = notes.first(8L * rows).slice(8L * start, 8L * kept.count());
+            scratch.hold(times);
+            notes.clear(9L * rows);
+            Memory.copy(times.address(), notes.reserve(times.size()), times.size());
+        } else if (replacedRows > 0) {
+            notes.clear(5L * rows);
+            Memory.fill(notes.reserve(4L * kept.count()), 4L * kept.count(), -1);
+        }
+        rows -= left;
+        end -= left;
+        start = 0;
+        replacedRows = 0;
+    }
+
+    private Selection unreplaced(Scope scratch) {
+        long replaced = notes.reserve(4L * rows);
+        Buffer kept = scratch.bits(rows, true);
+        for (int row = 0; row < rows; row++) {
+            if (intAt(replaced, row) >= 0) {
+                Bits.clear(kept.address(), intAt(replaced, row));
+            }
+        }
+        return Selection.where(kept, rows, scratch);
+    }
+
+    @Override
+    public void close() {
+        columns.values().forEach(GrowingColumn::close);
+        indexed.close();
+        notes.close();
+    }
+}

@@ -1,6 +1,5 @@
 package dev.rabbet.engine.join;
 
-import org.junit.jupiter.api.Test;
 import dev.rabbet.engine.column.BitColumn;
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.expression.Comparison;

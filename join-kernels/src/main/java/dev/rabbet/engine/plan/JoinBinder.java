@@ -1,6 +1,5 @@
 package dev.rabbet.engine.plan;
 
-import org.junit.jupiter.api.Test;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.expression.Comparison;
 import dev.rabbet.engine.expression.Expression;

@@ -2,6 +2,7 @@ import contextlib
 
 import pytest
 
+import rabbet
 from support.server import Server
 
 
@@ -16,6 +17,13 @@ def server(shared_server):
     """A server with no tables, which must hold zero bytes once the test's tables are dropped."""
     yield shared_server
     shared_server.assert_nothing_left()
+
+
+@pytest.fixture
+def client(server):
+    """The Python package's client of `server`."""
+    with rabbet.connect(server.url, server.token) as connected:
+        yield connected
 
 
 @pytest.fixture

@@ -1,1 +1,42 @@
-"""Joins for pandas, Polars and pyarrow."""
+"""Joins for pandas, Polars and pyarrow: by key, by condition, by time and over streams.
+
+>>> import rabbet
+>>> rabbet.join(orders, customers, on="customer_id", how="left")
+
+`rabbet.table` starts a chain of joins, and `rabbet.connect` gives a client that keeps tables on a server.
+"""
+
+from rabbet._join import join
+from rabbet.client import Client, Part, TableInfo, connect
+from rabbet.errors import (
+    AuthenticationError,
+    InvalidRequestError,
+    RabbetError,
+    ResourceExhaustedError,
+    ServerUnavailableError,
+    TableNotFoundError,
+)
+from rabbet.explanation import Explanation
+from rabbet.query import Query, stream, table
+from rabbet.streaming import StreamJoin
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AuthenticationError",
+    "Client",
+    "Explanation",
+    "InvalidRequestError",
+    "Part",
+    "Query",
+    "RabbetError",
+    "ResourceExhaustedError",
+    "ServerUnavailableError",
+    "StreamJoin",
+    "TableInfo",
+    "TableNotFoundError",
+    "connect",
+    "join",
+    "stream",
+    "table",
+]

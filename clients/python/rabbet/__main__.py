@@ -1,0 +1,3 @@
+from rabbet._server import main
+
+main()

@@ -1,0 +1,130 @@
+"""Rabbet's Flight calls, on an open channel. Errors are still pyarrow's here."""
+
+import contextlib
+import json
+import numbers
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeAlias, cast
+
+import pyarrow as pa
+from pyarrow import flight
+
+from rabbet.errors import InvalidRequestError
+
+Json: TypeAlias = Any
+
+# Large enough to fill the wire, and small enough that the server works on one batch while the next is written.
+_BATCH_BYTES = 1 << 20
+
+
+def _plain(value: object) -> Json:
+    """The JSON for what Python users write where the spec has text, a number or a list."""
+    if isinstance(value, timedelta):
+        return f"{value // timedelta(microseconds=1) * 1000 + getattr(value, 'nanoseconds', 0)}ns"
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist") and getattr(getattr(value, "dtype", None), "kind", "") != "m":
+        return value.tolist()
+    if isinstance(value, numbers.Number) and not hasattr(value, "dtype"):
+        return json.loads(str(value))
+    raise InvalidRequestError(f"a spec holds text, numbers, timedeltas and lists, not a {type(value).__name__}")
+
+
+def _encoded(body: Json) -> bytes:
+    return json.dumps(body, default=_plain).encode()
+
+
+def _command(body: Json) -> flight.FlightDescriptor:
+    return flight.FlightDescriptor.for_command(_encoded(body))
+
+
+def _cut(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    # Every slice of a dictionary or view column counts all that it shares, so the rows have a floor.
+    rows = max(_BATCH_BYTES * batch.num_rows // max(batch.nbytes, 1), 1)
+    if any(pa.types.is_dictionary(kind) or "_view" in str(kind) for kind in batch.schema.types):
+        rows = max(rows, 1 << 16)
+    for start in range(0, batch.num_rows, rows):
+        yield batch.slice(start, rows)
+
+
+def write(writer: flight.MetadataRecordBatchWriter, table: pa.Table) -> None:
+    for whole in table.to_batches():
+        for batch in _cut(whole):
+            writer.write_batch(batch)
+
+
+@dataclass(frozen=True)
+class Calls:
+    channel: Any  # a FlightClient, whose stubs give several calls the wrong result
+    options: flight.FlightCallOptions
+
+    def act(self, action: str, body: Json) -> Json:
+        (reply,) = self.channel.do_action(flight.Action(action, _encoded(body)), self.options)
+        return json.loads(reply.body.to_pybytes())
+
+    def flights(self) -> dict[str, flight.FlightInfo]:
+        return {info.descriptor.path[0].decode(): info for info in self.channel.list_flights(options=self.options)}
+
+    def schema(self, spec: Json) -> pa.Schema:
+        return cast(pa.Schema, self.channel.get_schema(_command(spec), self.options).schema)
+
+    @contextlib.contextmanager
+    def upload(self, request: Json, table: pa.Table) -> Iterator[Json]:
+        """Writes and commits a table, gives the reply, and ends the call, and so a temporary table, afterwards."""
+        writer, replies = self.channel.do_put(_command(request), table.schema, self.options)
+        try:
+            write(writer, table)
+            writer.write_metadata(pa.py_buffer(b"commit"))
+            reply = replies.read()
+            if reply is None:
+                # The server's reason comes with the end of the call.
+                writer.close()
+            yield json.loads(reply.to_pybytes())
+        finally:
+            # Once the commit is answered, or something else has failed, a failure to hang up is no news.
+            with contextlib.suppress(pa.ArrowException, OSError):
+                writer.close()
+
+    def get(self, spec: Json) -> pa.Table:
+        reader = self.channel.do_get(flight.Ticket(_encoded(spec)), self.options)
+        try:
+            return cast(pa.Table, reader.read_all())
+        finally:
+            reader.cancel()
+
+    def open_exchange(self, spec: Json) -> tuple[flight.FlightStreamWriter, flight.FlightStreamReader]:
+        writer, reader = self.channel.do_exchange(_command(spec), self.options)
+        return writer, reader
+
+    def exchange(self, spec: Json, table: pa.Table) -> pa.Table:
+        """Reads the result while another thread writes the table."""
+        writer, reader = self.open_exchange(spec)
+        failures: list[BaseException] = []
+
+        def send() -> None:
+            try:
+                writer.begin(table.schema)
+                write(writer, table)
+                writer.done_writing()
+            except BaseException as failure:
+                # Not done_writing: the server would take part of the table for the whole.
+                failures.append(failure)
+                reader.cancel()
+
+        sender = threading.Thread(target=send, name="rabbet-send", daemon=True)
+        sender.start()
+        try:
+            return reader.read_all()
+        except flight.FlightCancelledError:
+            if failures:
+                raise failures.pop() from None
+            raise
+        finally:
+            reader.cancel()
+            sender.join()
+            failures.clear()
+            with contextlib.suppress(pa.ArrowException, OSError):
+                writer.close()

@@ -1,0 +1,76 @@
+"""Rows of named streams as the events of a stream join: a time, and one struct column for each stream."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rabbet import _frames
+from rabbet.errors import InvalidRequestError
+
+TIME = "_time"
+_TIME_TYPE = pa.timestamp("ns", "UTC")
+
+
+class Envelope:
+    def __init__(self, streams: Mapping[str, pa.Schema], is_timed: bool) -> None:
+        self._streams = streams
+        self._is_timed = is_timed
+        fields = [pa.field(name, pa.struct(list(schema))) for name, schema in streams.items()]
+        self.schema = pa.schema([pa.field(TIME, _TIME_TYPE), *fields] if is_timed else fields)
+
+    def events(self, rows: Mapping[str, Any], time: Mapping[str, str]) -> pa.Table:
+        """One event a row. Timed rows are put in order of time; among equals, streams go in the order given."""
+        tables = [self._events_of(name, some, time.get(name)) for name, some in rows.items()]
+        events = pa.concat_tables([self.schema.empty_table(), *tables])
+        return events.sort_by(TIME) if self._is_timed else events
+
+    def tick(self, time: datetime | None) -> pa.Table:
+        if self._is_timed != (time is not None):
+            raise InvalidRequestError("tick takes a time if, and only if, the stream was opened with a time column")
+        return self._table({} if time is None else {TIME: pa.array([time], _TIME_TYPE)}, 1)
+
+    def _table(self, columns: Mapping[str, Any], rows: int) -> pa.Table:
+        arrays = [columns[field.name] if field.name in columns else pa.nulls(rows, field.type) for field in self.schema]
+        return pa.Table.from_arrays(arrays, schema=self.schema)
+
+    def _events_of(self, name: str, rows: Any, time: str | None) -> pa.Table:
+        if name not in self._streams:
+            raise InvalidRequestError(f'there is no stream "{name}"; the streams are {", ".join(self._streams)}')
+        table = _conformed(name, rows, self._streams[name])
+        columns = {name: table.to_struct_array()} if table.num_rows else {}
+        if time is not None:
+            if table[time].null_count:
+                row = pc.index(table[time].is_null(), True).as_py()
+                raise InvalidRequestError(f'row {row} for the stream "{name}" has no time in "{time}"')
+            columns[TIME] = _cast(name, time, table[time], _TIME_TYPE)
+        return self._table(columns, table.num_rows)
+
+
+def _conformed(stream: str, rows: Any, schema: pa.Schema) -> pa.Table:
+    """A frame, a dict or a list of dicts, in the stream's own column order and types. A dict may leave columns out."""
+    columns: dict[str, Any]
+    if _frames.is_frame(rows):
+        columns = {column.field.name: column.values for column in _frames.read(rows).columns}
+    else:
+        records = [rows] if isinstance(rows, Mapping) else list(rows)
+        if not all(isinstance(record, Mapping) for record in records):
+            raise InvalidRequestError(f'the rows for the stream "{stream}" must be a frame, a dict or a list of dicts')
+        names = dict.fromkeys([*schema.names, *(name for record in records for name in record)])
+        columns = {name: [record.get(name) for record in records] for name in names}
+    for name in sorted(columns.keys() ^ set(schema.names), key=str):
+        fault = f'has no column "{name}"' if name in columns else f'needs the column "{name}"'
+        raise InvalidRequestError(f'the stream "{stream}" {fault}')
+    return pa.Table.from_arrays([_cast(stream, one.name, columns[one.name], one.type) for one in schema], schema=schema)
+
+
+def _cast(stream: str, column: str, values: Any, kind: pa.DataType) -> Any:
+    try:
+        if isinstance(values, list):
+            # Told the type, pyarrow would cut 1.5 down to 1; its cast refuses.
+            values = pa.array(values, None if pa.types.is_signed_integer(kind) else kind)
+        return values.cast(kind)
+    except (pa.ArrowException, OverflowError) as failure:
+        raise InvalidRequestError(f'the column "{column}" of the stream "{stream}" is {kind}: {failure}') from None

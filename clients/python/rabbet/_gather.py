@@ -1,0 +1,110 @@
+"""Takes rows of local columns by number, on every core."""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rabbet._columns import Values
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# With fewer rows than this, starting threads costs more than they save.
+_PARALLEL_ROWS = 100_000
+_PIECE_ROWS = 1 << 19
+_OFFSET_LIMIT = 2**31 - 1
+
+
+def in_parallel(work: Callable[[T], R], items: Sequence[T], rows: int) -> list[R]:
+    if rows < _PARALLEL_ROWS or len(items) < 2:
+        return [work(item) for item in items]
+    # No pool is kept, as its threads would be lost in a fork.
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, items))
+
+
+def can_gather(values: Values) -> bool:
+    """Whether pyarrow can take from the column, and its chunks are sure to fit in one array."""
+    kind = values.type
+    if values.num_chunks > 1 and "dictionary" in str(kind):
+        return False
+    is_large = pa.types.is_large_string(kind) or pa.types.is_primitive(kind)
+    if values.num_chunks > 1 and not is_large and values.get_total_buffer_size() > _OFFSET_LIMIT:
+        return False
+    try:
+        pa.nulls(1, kind).take(pa.array([0, None]))
+    except pa.ArrowException:
+        return False
+    return True
+
+
+class RowNumbers:
+    """For each row of a result, the row of one input that it shows, or null."""
+
+    def __init__(self, numbers: Values, input_rows: int) -> None:
+        self._numbers = _one_array(numbers)
+        plain = None if numbers.null_count else self._numbers.to_numpy()
+        self._rising = plain if plain is not None and _rises(plain[:1024]) and _rises(plain) else None
+        self.are_unchanged = (
+            self._rising is not None and len(numbers) == input_rows and _rises(self._rising, np.greater)
+        )
+
+    def steps(self, values: Values) -> "list[Callable[[], list[pa.Array[Any]]]]":
+        """Independent steps, whose arrays are the column's chunks. A flat column stays whole, as pandas needs it."""
+        numbers = self._numbers
+        if self._rising is not None and values.num_chunks > 1:
+            starts = np.cumsum([0, *map(len, values.chunks)], dtype=self._rising.dtype)
+            cuts = itertools.pairwise(np.searchsorted(self._rising, starts))
+            return [
+                functools.partial(_take_from, chunk, self._rising[low:high], start)
+                for chunk, start, (low, high) in zip(values.chunks, starts, cuts, strict=False)
+                if low < high
+            ]
+        whole = _one_array(values)
+        rows = max(len(numbers), 1) if _is_flat(values.type) else _PIECE_ROWS
+        return [functools.partial(_take, whole, numbers.slice(start, rows)) for start in range(0, len(numbers), rows)]
+
+
+def gather(columns: Sequence[tuple[Values, RowNumbers]], rows: int) -> list[Values]:
+    """Each column's values at its row numbers. A column whose rows are all there, in order, is returned itself."""
+    plans = in_parallel(lambda column: [] if column[1].are_unchanged else column[1].steps(column[0]), columns, rows)
+    taken = iter(in_parallel(lambda step: step(), list(itertools.chain(*plans)), rows))
+    return [
+        values if numbers.are_unchanged else pa.chunked_array([a for _ in plan for a in next(taken)], values.type)
+        for (values, numbers), plan in zip(columns, plans, strict=True)
+    ]
+
+
+def _is_flat(kind: pa.DataType) -> bool:
+    return pa.types.is_primitive(kind) or pa.types.is_dictionary(kind)
+
+
+def _one_array(values: Values) -> "pa.Array[Any]":
+    chunks: list[Any] = values.chunks or [pa.nulls(0, values.type)]
+    whole: pa.Array[Any] = chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
+    return whole
+
+
+def _rises(numbers: Any, compare: np.ufunc = np.greater_equal) -> bool:
+    return bool(compare(numbers[1:], numbers[:-1]).all())
+
+
+def _take_from(chunk: "pa.Array[Any]", numbers: Any, start: int) -> "list[pa.Array[Any]]":
+    return _take(chunk, pa.array(numbers - start))
+
+
+def _take(values: "pa.Array[Any]", numbers: "pa.Array[Any]") -> "list[pa.Array[Any]]":
+    try:
+        return [pc.call_function("take", [values, numbers])]
+    except (pa.ArrowInvalid, pa.ArrowCapacityError):
+        # Repeated values have outgrown 32-bit offsets.
+        if len(numbers) < 2:
+            raise
+        half = len(numbers) // 2
+        return _take(values, numbers[:half]) + _take(values, numbers[half:])

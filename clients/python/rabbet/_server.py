@@ -1,0 +1,90 @@
+"""The server that the package carries: as the `rabbet` command, and as a client's private server."""
+
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+
+from rabbet.errors import ServerUnavailableError
+
+_GREETING = "listening on "
+_running: "weakref.WeakSet[PrivateServer]" = weakref.WeakSet()
+
+
+def _launcher() -> list[str]:
+    """bin/rabbet, from the wheel or else from the checkout around this file. It finds the JDK."""
+    package = Path(__file__).resolve().parent
+    home = package / "_home" if (package / "_home").is_dir() else package.parents[2]
+    return ["bash", str(home / "bin" / "rabbet")]
+
+
+def main() -> None:
+    """Becomes the `rabbet` command."""
+    command = [*_launcher(), *sys.argv[1:]]
+    os.execvp(command[0], command)
+
+
+class PrivateServer:
+    """A server on a free loopback port, with a token that only this process knows.
+
+    It stops when its standard input closes, which the system sees to however this process ends.
+    """
+
+    def __init__(self, flags: Sequence[str]) -> None:
+        self.token = secrets.token_urlsafe(32)
+        self._owner = os.getpid()
+        with tempfile.TemporaryFile("w+") as log:
+            self._process = subprocess.Popen(
+                [*_launcher(), "serve", "--port=0", "--quiet", "--exit-with-stdin", *flags],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env={**os.environ, "RABBET_TOKEN": self.token},
+                text=True,
+                # Ctrl-C is meant for the join that is running, not for the server and its tables.
+                start_new_session=True,
+            )
+            assert self._process.stdin is not None
+            assert self._process.stdout is not None
+            self._lifeline = self._process.stdin
+            self._stop = weakref.finalize(self, _stop, self._process, self._owner)
+            _running.add(self)
+            with self._process.stdout as output:
+                url = next((line.removeprefix(_GREETING) for line in output if line.startswith(_GREETING)), None)
+            if url is None:
+                self.stop()
+                log.seek(0)
+                reason = log.read().strip().removeprefix("rabbet: ")
+                raise ServerUnavailableError(reason or f"the server exited with {self._process.returncode}")
+        self.url = url.strip()
+
+    def has_ended(self) -> bool:
+        if os.getpid() == self._owner:
+            return self._process.poll() is not None
+        try:
+            os.kill(self._process.pid, 0)
+        except ProcessLookupError:
+            return True
+        return False
+
+    def stop(self) -> None:
+        self._stop()
+
+
+def _stop(process: "subprocess.Popen[str]", owner: int) -> None:
+    if os.getpid() == owner and process.stdin is not None:
+        process.stdin.close()
+        process.wait()
+
+
+def _let_go_in_child() -> None:
+    """A forked child may use its parent's servers, but must not keep them alive."""
+    for server in _running:
+        server._lifeline.close()
+
+
+os.register_at_fork(after_in_child=_let_go_in_child)

@@ -1,0 +1,250 @@
+"""A connection to a server, and everything that can be asked of one."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self, Unpack
+
+import pyarrow as pa
+
+from rabbet import _frames, query
+from rabbet._address import Address
+from rabbet._calls import Calls, Json
+from rabbet._connection import Connection
+from rabbet._request import Request
+from rabbet._server import PrivateServer
+from rabbet._spec import given
+from rabbet.errors import InvalidRequestError
+from rabbet.explanation import Explanation
+from rabbet.options import Dedupe, JoinOptions, Library, Names
+from rabbet.query import Frame, Query, Side, spec_of
+from rabbet.streaming import StreamJoin
+
+
+@dataclass(frozen=True)
+class TableInfo:
+    """A table on the server."""
+
+    schema: pa.Schema
+    rows: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Part:
+    """One immutable part of a stored table."""
+
+    name: str
+    partition: str
+    rows: int
+
+
+class Client:
+    """What `rabbet.connect` returns. Threads may share one, and a forked child may use its parent's."""
+
+    def __init__(self, connection: Connection, server: PrivateServer | None = None) -> None:
+        self._connection = connection
+        self._server = server
+
+    @property
+    def url(self) -> str:
+        return self._connection.address.url
+
+    def __repr__(self) -> str:
+        return f"<rabbet.Client of {self.url}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Hangs up. A private server stops, and its memory tables are gone."""
+        self._connection.close()
+        if self._server is not None:
+            self._server.stop()
+
+    def join(self, left: Side, right: Side, *, output: Library | None = None, **options: Unpack[JoinOptions]) -> Any:
+        """As `rabbet.join`, on this server. A side may be the name of one of its tables."""
+        return self.get(query.table(left).join(right, **options), output=output)
+
+    def table(
+        self,
+        source: Side,
+        *,
+        dedupe: Dedupe | None = None,
+        where: str | None = None,
+        select: Names | None = None,
+        sorted_by: Names | None = None,
+        final: bool | None = None,
+    ) -> Query:
+        """As `rabbet.table`, for a query that runs on this server."""
+        side = query.table(source, dedupe=dedupe, where=where, select=select, sorted_by=sorted_by, final=final)
+        return Query(side.spec, self)
+
+    def get(self, source: Side, *, output: Library | None = None) -> Any:
+        """Reads a table, or runs a query or a spec.
+
+        The result is a frame of the same library as the first frame in the request, or a pyarrow Table if there is
+        none, unless `output` says.
+        """
+        request = Request(spec_of(source))
+        return _frames.write(request.result(self._connection), output or request.library)
+
+    def explain(self, source: Side, *, analyze: bool = False) -> Explanation:
+        """How a query or a spec would run; with `analyze`, runs it and adds the real rows and times."""
+        request = Request(spec_of(source))
+        reply = request.run(
+            self._connection, lambda calls, spec: calls.act("explain", {"spec": spec, "analyze": analyze})
+        )
+        return Explanation(**json.loads(request.labelled(json.dumps(reply))))
+
+    def put(self, name: str, frame: Frame) -> int:
+        """Makes or replaces a table in the server's memory, whole or not at all. Returns its number of rows."""
+        return self._upload({"put": name}, frame)
+
+    def materialize(self, name: str, source: Side) -> int:
+        """Keeps the result of a query or a spec on the server, as a memory table. Returns its number of rows."""
+        reply = Request(spec_of(source)).run(
+            self._connection, lambda calls, spec: calls.act("materialize", {"table": name, "spec": spec})
+        )
+        return int(reply["rows"])
+
+    def drop(self, name: str) -> None:
+        """Forgets a table. A stored table's files are deleted."""
+        self._act("drop", table=name)
+
+    def tables(self) -> dict[str, TableInfo]:
+        """The server's tables, by name."""
+        return {
+            name: TableInfo(info.schema, info.total_records, info.total_bytes)
+            for name, info in self._connection.run(Calls.flights).items()
+        }
+
+    def stats(self) -> dict[str, Any]:
+        """The server's `version`, `allocated_bytes`, `pooled_bytes`, `vector_bits`, `threads` and more."""
+        return dict(self._act("stats"))
+
+    def create(
+        self,
+        name: str,
+        *,
+        key: Names,
+        version: str | None = None,
+        deleted: str | None = None,
+        partition_by: str | None = None,
+        background_merges: bool | None = None,
+    ) -> None:
+        """Makes a stored table, which shows one row for each key. The first insert fixes its columns.
+
+        Args:
+            name: The table's name.
+            key: The columns that identify a row.
+            version: The column whose highest value wins; among equals, or without one, the last inserted does.
+            deleted: A column that, when true or non-zero in the winning row, hides the key.
+            partition_by: An expression that groups rows into parts, such as `"yyyymmdd(time)"`.
+            background_merges: False leaves parts as they are until `optimize`.
+        """
+        self._act(
+            "create",
+            table=name,
+            key=key,
+            version=version,
+            deleted=deleted,
+            partition_by=partition_by,
+            background_merges=background_merges,
+        )
+
+    def insert(self, name: str, frame: Frame) -> int:
+        """Adds rows to a stored table, all or none. They are durable once this returns, with their number."""
+        return self._upload({"insert": name}, frame)
+
+    def optimize(self, name: str) -> None:
+        """Merges each partition of a stored table into one part."""
+        self._act("optimize", table=name)
+
+    def parts(self, name: str) -> list[Part]:
+        """The parts of a stored table, by partition and first insert."""
+        return [Part(part["name"], part["partition"], part["rows"]) for part in self._act("parts", table=name)["parts"]]
+
+    def prepare(self, name: str, *, on: Names, time: str | None = None) -> None:
+        """Keeps an index of a table for later joins on these keys and, for `asof` and `window`, this time."""
+        self._act("prepare", table=name, on=on, time=time)
+
+    def open_stream(
+        self,
+        source: Query | Mapping[str, Any],
+        streams: Mapping[str, pa.Schema | Frame],
+        *,
+        time: str | Mapping[str, str] | None = None,
+        emit: Literal["changes"] | None = None,
+        output: Library | None = None,
+    ) -> StreamJoin:
+        """Starts a join of streams, and of tables with them.
+
+        >>> paid = rabbet.stream("orders", keep={"time": "1h"}).join(rabbet.stream("payments", keep="none"), on="id")
+        >>> with client.open_stream(paid, {"orders": orders, "payments": payments}, time="time") as running:
+        ...     running.send("orders", {"id": 1, "time": noon})
+        ...     running.send("payments", payments)
+        ...     running.receive()
+
+        Args:
+            source: A query in which a side is a `rabbet.stream`, or such a spec.
+            streams: Each stream's columns: a pyarrow Schema, or a frame like those to come, whose rows are not sent.
+            time: The column that holds an event's time, or one for each stream. Without it, the server's clock counts.
+            emit: `"changes"` gives each step's difference from the one before, with a column `_op` of -1 or 1.
+            output: The library of the results; by default, that of the first frame in `streams`.
+        """
+        request = Request({**(source.spec if isinstance(source, Query) else spec_of(source)), **given(emit=emit)})
+        return StreamJoin(self._connection, request, streams, time, output)
+
+    def _act(self, action: str, **body: object) -> Json:
+        return self._connection.run(lambda calls: calls.act(action, given(**body)))
+
+    def _upload(self, request: Json, frame: Frame) -> int:
+        table = _frames.read(frame).to_table()
+
+        def upload(calls: Calls) -> int:
+            with calls.upload(request, table) as reply:
+                return int(reply["rows"])
+
+        return self._connection.run(upload)
+
+
+def connect(
+    url: str | None = None,
+    token: str | None = None,
+    *,
+    tls_roots: str | os.PathLike[str] | None = None,
+    timeout: float | None = None,
+    data: str | os.PathLike[str] | None = None,
+    memory: str | int | None = None,
+    threads: int | None = None,
+) -> Client:
+    """Connects to a server: that at `url`, or else at RABBET_URL, or else a private one that ends with the client.
+
+    Args:
+        url: `grpc://HOST:PORT` on this machine, or `grpc+tls://HOST:PORT`.
+        token: By default RABBET_TOKEN, or else the token that a local server left in `~/.rabbet`.
+        tls_roots: A PEM file of the certificates to trust; by default RABBET_TLS_ROOTS, or else the system's.
+        timeout: The most seconds that one call may take; the server then stops working on it.
+        data: A private server's folder for stored tables.
+        memory: A private server's memory limit, in bytes or as `"8G"`.
+        threads: The most threads that one of a private server's joins uses.
+    """
+    flags = given(data=data, memory=memory, threads=threads)
+    url = url or os.environ.get("RABBET_URL")
+    if not url:
+        server = PrivateServer([f"--{name}={value}" for name, value in flags.items()])
+        return Client(Connection(Address.of(server.url, server.token), timeout), server)
+    if flags:
+        raise InvalidRequestError(f"{next(iter(flags))} is for a private server, but this client is for {url}")
+    if not tls_roots and url.startswith("grpc+tls:"):
+        tls_roots = os.environ.get("RABBET_TLS_ROOTS")
+    client = Client(Connection(Address.of(url, token, Path(tls_roots).read_bytes() if tls_roots else None), timeout))
+    # A wrong address or token is reported here, not by the first join.
+    client.stats()
+    return client

@@ -1,0 +1,109 @@
+"""Sides and chains of joins, which run as one plan when asked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, Unpack
+
+from rabbet._spec import given, with_tables
+from rabbet.explanation import Explanation
+from rabbet.options import Dedupe, JoinOptions, Keep, Library, Names
+
+if TYPE_CHECKING:
+    from rabbet.client import Client
+
+
+class ArrowStream(Protocol):
+    """A pandas or Polars DataFrame, a pyarrow Table, or anything else that exports Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+class LazyFrame(Protocol):
+    """A Polars LazyFrame. It is collected."""
+
+    def collect_schema(self) -> object: ...
+
+
+Frame: TypeAlias = ArrowStream | LazyFrame
+Side: TypeAlias = "Frame | str | Query | Mapping[str, Any]"
+"""A frame, the name of a table on the server, a query, or a spec whose tables are any of these."""
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """A table or a join that has not run yet. `rabbet.table` and `Client.table` start one.
+
+    >>> training = (
+    ...     rabbet.table(labels)
+    ...     .join(clicks, on="user", asof={"on": "time"}, suffix="_clicks")
+    ...     .join(orders, on="user", asof={"on": "time"}, suffix="_orders")
+    ...     .collect()
+    ... )
+    """
+
+    spec: Mapping[str, Any] = field(repr=False)
+    client: "Client | None" = None
+
+    def join(self, right: Side, **options: Unpack[JoinOptions]) -> "Query":
+        """This query, as the left side, joined to `right`. Takes the keywords of `rabbet.join`."""
+        client = self.client or (right.client if isinstance(right, Query) else None)
+        return Query({"left": spec_of(self), "right": spec_of(right), **given(**options)}, client)
+
+    def collect(self, output: Library | None = None) -> Any:
+        """Runs the query. The result is a frame of the same library as the first frame in it, unless `output` says."""
+        return self._client().get(self, output=output)
+
+    def explain(self, *, analyze: bool = False) -> Explanation:
+        """How the query would run; with `analyze`, runs it and adds the real rows and times."""
+        return self._client().explain(self, analyze=analyze)
+
+    def _client(self) -> "Client":
+        from rabbet._shared import shared_client
+
+        return self.client or shared_client()
+
+
+def spec_of(side: Side) -> Any:
+    """The side with each query in it opened."""
+
+    def opened(table: object, _: str) -> object:
+        if not isinstance(table, Query):
+            return table
+        return table.spec["table"] if table.spec.keys() == {"table"} else table.spec
+
+    return with_tables(side, opened)
+
+
+def table(
+    source: Side,
+    *,
+    dedupe: Dedupe | None = None,
+    where: str | None = None,
+    select: Names | None = None,
+    sorted_by: Names | None = None,
+    final: bool | None = None,
+) -> Query:
+    """A side of a join, or the start of a chain. The options apply in this order.
+
+    Args:
+        source: A frame, the name of a table on the server, or another query.
+        dedupe: Keeps one row for each value of `by`: `{"by": "id", "version": "updated"}`.
+        where: An expression that keeps rows: `"bid > 0"`.
+        select: The columns or expressions to keep: `["id", "bid * 100 AS cents"]`.
+        sorted_by: Promises ascending order by these columns.
+        final: False reads every row of a stored table that is not yet merged away.
+    """
+    options = given(dedupe=dedupe, where=where, select=select, sorted_by=sorted_by, final=final)
+    return Query({"table": spec_of(source), **options}, source.client if isinstance(source, Query) else None)
+
+
+def stream(name: str, *, keep: Keep | Literal["all", "none"], where: str | None = None) -> Query:
+    """A side whose rows arrive as events. `Client.open_stream` runs a query that has one.
+
+    Args:
+        name: The name under which its events are sent.
+        keep: Which events stay to be joined: `{"length": n}`, `{"time": "20s"}`, `{"unique": columns}`,
+            `{"batch": n}`, `"all"`, or `"none"` for a side whose events only look up the others.
+        where: An expression that an event must pass to enter.
+    """
+    return Query(given(stream=name, keep=keep, where=where))

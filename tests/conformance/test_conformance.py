@@ -1,0 +1,109 @@
+import contextlib
+
+import pytest
+from cases import assert_matches, read_cases, table_of
+
+import rabbet
+from rabbet import _request
+from support.server import REFUSED
+
+CASES = [
+    pytest.param(case, id=f"{file}-{case['name']}") for file, case in read_cases() if file not in ("stored", "streams")
+]
+PLAIN_CASES = [one for one in CASES if not {"steps", "events"} & one.values[0].keys()]
+
+
+def check(case, ask, *, in_order=True, may_decode=False):
+    if "error" in case:
+        with pytest.raises((*REFUSED, rabbet.InvalidRequestError, rabbet.TableNotFoundError)) as refusal:
+            ask()
+        assert [word for word in case["error"] if word.casefold() not in str(refusal.value).casefold()] == []
+    else:
+        assert_matches(ask(), case["expect"], in_order=in_order and not case.get("unordered"), may_decode=may_decode)
+
+
+@contextlib.contextmanager
+def way(name):
+    try:
+        yield
+    except BaseException as failure:
+        failure.add_note(f"when asked with {name}")
+        raise
+
+
+def set_up(server, case, tables):
+    for name, table in tables.items():
+        server.put(name, table)
+    created = set()
+    for step in case.get("steps", []):
+        if "action" in step:
+            reply = server.act(step["action"], step["body"])
+            assert "reply" not in step or reply == step["reply"]
+            if step["action"] == "create":
+                created.add(step["body"]["table"])
+        else:
+            server.upload({"insert" if step["put"] in created else "put": step["put"]}, table_of(step["table"]))
+
+
+def variations(case):
+    """Fields that choose how a join runs, and must not change its answer."""
+    spec = case["spec"]
+    if "expect" in case:
+        has_keys = "on" in spec or "left_on" in spec
+        yield from (
+            {"algorithm": name} for name in (("hash", "merge", "nested_loop") if has_keys else ("nested_loop",))
+        )
+        yield from ({"tree": shape} for shape in case.get("trees", []))
+    yield {"order": "any"}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_over_flight(server, case):
+    spec = case["spec"]
+    tables = {name: table_of(table) for name, table in case.get("tables", {}).items()}
+    set_up(server, case, tables)
+    if "events" in case:
+        for rows in (None, 1, 2):
+            with way(f"batches of {rows} events"):
+                check(case, lambda rows=rows: server.exchange(spec, table_of(case["events"]), rows))
+        return
+    check(case, lambda: server.get(spec))
+    if "right" not in spec:
+        return
+    for name, table in tables.items():
+        server.put(name, table, batch_rows=1)
+    for fields in ({}, *variations(case)):
+        with way(f"batches of one row, and {fields}"):
+            check(case, lambda fields=fields: server.get(spec | fields), in_order="order" not in fields)
+    for side in ("left", "right"):
+        name = spec.get(side)
+        if isinstance(name, str) and name in tables:
+            with way(f"the {side} streamed"):
+                streamed = spec | {side: "$stream"}
+                check(case, lambda s=streamed, n=name: server.exchange(s, tables[n], 2), may_decode=True)
+
+
+def with_frames(spec, tables):
+    if isinstance(spec, dict):
+        return {k: with_frames(v, tables) if k in ("left", "right", "table") else v for k, v in spec.items()}
+    return tables.get(spec, spec) if isinstance(spec, str) else spec
+
+
+@pytest.mark.parametrize("case", PLAIN_CASES)
+def test_from_python_whether_or_not_payloads_are_sent(client, case, monkeypatch):
+    tables = {name: table_of(table) for name, table in case["tables"].items()}
+    spec = with_frames(case["spec"], tables)
+    outcomes = []
+    for threshold in (2**62, 0):
+        monkeypatch.setattr(_request, "KEEP_PAYLOADS_FROM_BYTES", threshold)
+        with way(f"payloads kept from {threshold} bytes"):
+            try:
+                result = client.get(spec)
+            except rabbet.RabbetError as error:
+                if "error" not in case:
+                    raise
+                outcomes.append((type(error), str(error)))
+            else:
+                check(case, lambda result=result: result)
+                outcomes.append(result.schema.to_string())
+    assert outcomes[0] == outcomes[1]

@@ -1,0 +1,245 @@
+"""Frames in, frames out. Each test runs with everything uploaded, and with payloads kept at home."""
+
+import inspect
+from datetime import date, timedelta
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import polars.testing
+import pyarrow as pa
+import pytest
+
+import rabbet
+from rabbet import _calls, _gather, _request
+
+
+@pytest.fixture(autouse=True, params=["uploaded", "kept"])
+def payloads(request, monkeypatch):
+    monkeypatch.setattr(_request, "KEEP_PAYLOADS_FROM_BYTES", 0 if request.param == "kept" else 2**62)
+    return request.param
+
+
+def every_dtype():
+    times = pd.to_datetime(["2024-03-01 12:00", "2024-07-01 12:00", "2025-01-01 00:00"])
+    return pd.DataFrame(
+        {
+            "k": [1, 2, 3],
+            "int": np.array([2**62 + 1, -1, 0]),
+            "byte": np.array([1, 2, 255], "uint8"),
+            "bool": [True, False, True],
+            "float": [0.5, np.nan, np.inf],
+            "masked": pd.array([1, 2, 3], "Int16"),
+            "masked_float": pd.array([1.5, None, 3], "Float64"),
+            "arrow": pd.array([1, None, 3], "int32[pyarrow]"),
+            "text": ["a", None, "木"],
+            "string": pd.array(["a", None, "c"], "string"),
+            "object": pd.Series(["a", None, "c"], dtype=object),
+            "category": pd.Categorical(["low", "high", None], ["low", "unused", "high"], ordered=True),
+            "number_category": pd.Categorical([10, 5, 10]),
+            "bins": pd.cut([1, 5, 9], [0, 3, 6]),
+            "naive": times,
+            "zoned": times.tz_localize("Europe/Oslo"),
+            "duration": times - times[0],
+            "period": times.to_period("M"),
+            "interval": pd.interval_range(0, 3),
+            "date": [date(2024, 1, 1), None, date(2024, 1, 3)],
+            "decimal": [Decimal("1.50"), None, Decimal("2.00")],
+            "list": [[2**62 + 1, None], [], None],
+        }
+    )
+
+
+@pytest.mark.parametrize("keys", [[1, 2, 3], [3, 1, 1, 2], [2, 3], []])
+def test_pandas_dtypes_and_values_survive(client, keys):
+    frame = every_dtype()
+    result = client.join(pd.DataFrame({"k": np.array(keys, "int64")}), frame, on="k")
+    pd.testing.assert_frame_equal(result, frame.iloc[[key - 1 for key in keys]].reset_index(drop=True))
+
+
+def test_integers_and_booleans_that_gain_nulls_are_nullable(client):
+    frame = every_dtype()
+    result = client.join(pd.DataFrame({"k": [1, 9]}), frame, on="k", how="left")
+    nullable = frame.astype(
+        {"int": "Int64", "byte": "UInt8", "bool": "boolean", "interval": "interval[float64, right]"}
+    )
+    assert result.dtypes.to_dict() == nullable.dtypes.to_dict()
+    assert result["int"][0] == 2**62 + 1
+    assert result.iloc[1].drop("k").isna().all()
+
+
+@pytest.mark.parametrize("keys", [[1, 2, 3], [3, 1, 2], [1, 9]])
+@pytest.mark.parametrize("library", ["pandas", "pyarrow"])
+def test_a_result_can_be_written_to_and_its_inputs_stay(client, keys, library):
+    left, frame = pd.DataFrame({"k": keys, "own": 1.5}), every_dtype()
+    right = frame if library == "pandas" else pa.Table.from_pandas(every_dtype())
+    result = client.join(left, right, on="k", how="left")
+    for position in range(result.shape[1]):
+        result.iloc[0, position] = result.iloc[1, position]
+    assert list(left["k"]) == keys
+    after = frame if library == "pandas" else right.to_pandas()
+    pd.testing.assert_frame_equal(
+        after.drop(columns=["list", "object"]), every_dtype().drop(columns=["list", "object"])
+    )
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "Float64", "double[pyarrow]"])
+def test_nan_is_null(client, dtype):
+    values = pd.arrays.ArrowExtensionArray(pa.array([1.0, np.nan])) if "arrow" in dtype else [1.0, np.nan]
+    frame = pd.DataFrame({"k": pd.Series(values, dtype=dtype), "v": [1, 2]})
+    assert list(client.join(frame, frame, on="k")["v"]) == [1]
+    assert list(client.join(frame, frame, on="k", nulls_equal=True)["v"]) == [1, 2]
+
+
+def test_a_named_index_is_columns_and_an_unnamed_one_is_dropped(client):
+    left = pd.DataFrame({"a": [1, 2]}, index=pd.MultiIndex.from_tuples([("x", 7), ("y", 8)], names=["k", None]))
+    right = pd.DataFrame({"k": ["y"], "b": [3]}).set_index("k", drop=False)
+    pd.testing.assert_frame_equal(client.join(left, right, on="k"), pd.DataFrame({"k": ["y"], "a": [2], "b": [3]}))
+    with pytest.raises(rabbet.InvalidRequestError, match='index and a column are both named "k"'):
+        client.join(left, right.assign(k="z"), on="k")
+
+
+def test_a_full_join_keeps_the_categories_of_both_keys(client):
+    left, right = (pd.DataFrame({"k": pd.Categorical(keys), name: 1}) for keys, name in ((["a"], "x"), (["b"], "y")))
+    assert list(client.join(left, right, on="k", how="outer")["k"]) == ["a", "b"]
+
+
+def test_a_computed_column_is_not_mistaken_for_its_argument(client):
+    left = pd.DataFrame({"k": [1, 2], "v": pd.Categorical([None, "a"]), "w": [5, 6]})
+    right = pd.DataFrame({"k": [1, 2], "v": pd.Categorical(["b", "c"])})
+    result = client.join(left, right, on="k", select=["coalesce(l.v, r.v) AS v", "w"])
+    assert result.to_dict("list") == {"v": ["b", "a"], "w": [5, 6]}
+
+
+def test_a_fill_is_a_value_and_not_the_first_row(client):
+    result = client.join(
+        pd.DataFrame({"k": [9]}), every_dtype()[["k", "int", "category"]], on="k", how="left", fill="default"
+    )
+    assert result.to_dict("list") == {"k": [9], "int": [0], "category": [""]}
+
+
+def test_polars_comes_back_as_polars(client):
+    frame = pl.DataFrame(
+        {
+            "k": ["b", "a"],
+            "category": pl.Series(["x", "y"], dtype=pl.Categorical),
+            "enum": pl.Series(["high", None], dtype=pl.Enum(["low", "high"])),
+            "zoned": pl.Series([0, 1], dtype=pl.Datetime("ms", "Asia/Tokyo")),
+            "nested": [{"items": [1]}, None],
+            "float": [float("nan"), None],
+        }
+    )
+    left = pl.DataFrame({"k": ["a", "z", "b"]})
+    expected = left.join(frame, on="k", how="left", maintain_order="left")
+    polars.testing.assert_frame_equal(client.join(left.lazy(), frame, on="k", how="left"), expected)
+
+
+def test_the_first_frame_or_output_chooses_the_library(client):
+    table = pa.table({"k": [1]})
+    client.put("named", table)
+    assert isinstance(client.join(table.to_batches()[0], pd.DataFrame({"k": [1]}), on="k"), pa.Table)
+    assert isinstance(client.join("named", pl.DataFrame({"k": [1]}), on="k"), pl.DataFrame)
+    assert isinstance(client.join("named", "named", on="k"), pa.Table)
+    assert isinstance(client.get("named", output="pandas"), pd.DataFrame)
+
+
+def test_field_metadata_and_odd_names_pass_through(client):
+    names = ["k", 'say "hi"', "l.x", "*", "select", "_row"]
+    for some in (names[:-1], names):
+        schema = pa.schema([pa.field(name, pa.int8(), metadata={"unit": name}) for name in some])
+        table = pa.table([[i, i + 10] for i in range(len(some))], schema=schema)
+        result = client.join(pa.table({"key": [10]}), table, left_on="key", right_on="k")
+        assert result.drop_columns("key").equals(table.slice(1), check_metadata=True)
+
+
+def test_a_chain_is_one_plan(client):
+    day = pd.Timestamp("2024-01-01")
+    labels = pd.DataFrame({"user": [1, 2, 1], "time": day + pd.to_timedelta([1, 2, 5], "D"), "label": [0, 1, 1]})
+    query, expected = client.table(labels), labels
+    for number, name in enumerate(["clicks", "orders", "visits"]):
+        features = pd.DataFrame({"user": [1, 1], "time": day + pd.to_timedelta([number, 4], "D"), name: [0.5, number]})
+        query = query.join(
+            features, on="user", asof={"on": "time", "tolerance": timedelta(days=1)}, select=["l.*", name]
+        )
+        expected = pd.merge_asof(expected, features, on="time", by="user", tolerance=timedelta(days=1))
+    pd.testing.assert_frame_equal(query.collect(), expected)
+    assert query.explain().text.count("scan ") == 4
+
+
+def test_sides_take_frames(client):
+    prices = pd.DataFrame({"k": [1, 1, 2], "version": [2, 1, 1], "price": [20, 10, -1], "note": list("abc")})
+    side = {"dedupe": {"by": "k", "version": "version"}, "where": "price > 0", "select": ["k", "note"]}
+    for right in (rabbet.table(prices, **side), {"table": prices, **side}):
+        assert client.join(pd.DataFrame({"k": [1, 2]}), right, on=pd.Index(["k"])).to_dict("list") == {
+            "k": [1],
+            "note": ["a"],
+        }
+
+
+@pytest.mark.parametrize("how", ["inner", "left", "right", "outer"])
+def test_chunks_and_pieces_give_the_rows_of_merge(client, how, monkeypatch):
+    monkeypatch.setattr(_gather, "_PARALLEL_ROWS", 0)
+    monkeypatch.setattr(_gather, "_PIECE_ROWS", 700)
+    monkeypatch.setattr(_calls, "_BATCH_BYTES", 4096)
+    random = np.random.default_rng(1)
+
+    def side(rows, name):
+        text = pa.chunked_array(np.array_split(np.char.add(name, np.arange(rows).astype(str)), 7))
+        return pa.table(
+            {"k": random.integers(0, 3000, rows), name: text, f"{name}_number": random.random(rows)}
+        ).to_pandas()
+
+    left, right = side(5000, "left"), side(2000, "right")
+    result, expected = client.join(left, right, on="k", how=how), left.merge(right, on="k", how=how)
+    result, expected = (one.sort_values(["left", "right"], ignore_index=True) for one in (result, expected))
+    pd.testing.assert_frame_equal(result, expected)
+
+
+def test_payloads_that_are_kept_neither_travel_nor_are_copied(client, payloads, monkeypatch):
+    sent, write = set(), _calls.write
+    monkeypatch.setattr(
+        _calls, "write", lambda to, table: (len(table) and sent.update(table.column_names), write(to, table))
+    )
+    left = pd.DataFrame({"k": [1, 2, 1], "payload": [0.5, 1.5, 2.5]})
+    result = client.join(left, pd.DataFrame({"k": [2, 1], "name": ["two", "one"]}), on="k")
+    assert list(result["name"]) == ["one", "two", "one"]
+    assert sent == ({"k"} if payloads == "kept" else {"k", "payload", "name"})
+    assert np.shares_memory(result["payload"], left["payload"]) == (payloads == "kept")
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"on": "nmae"}, rabbet.InvalidRequestError, 'no column "nmae".*"name"'),
+        ({"on": "k", "hwo": "left"}, rabbet.InvalidRequestError, "hwo.*how"),
+        ({"on": "k", "validate": "m:1"}, rabbet.InvalidRequestError, "right.*7"),
+        ({"on": "k", "max_rows": 1}, rabbet.InvalidRequestError, "max_rows"),
+        ({"left_on": "k", "right_on": "name"}, rabbet.InvalidRequestError, "cannot be compared"),
+        ({"on": {"k"}}, rabbet.InvalidRequestError, "not a set"),
+    ],
+)
+def test_an_error_is_the_servers_one_sentence(client, options, error, message):
+    frame = pd.DataFrame({"k": [7, 7], "name": ["a", "b"]})
+    with pytest.raises(error, match=message) as raised:
+        client.join(frame, frame, **options)
+    assert not any(noise in str(raised.value) for noise in ("gRPC", "Flight", "\n", "$temp", "$stream"))
+
+
+def test_errors_name_frames_by_their_place(client):
+    frame = pd.DataFrame({"k": [1], "mixed": [1]})
+    with pytest.raises(rabbet.InvalidRequestError, match='"right frame" has no column "x"'):
+        client.join(frame, rabbet.table(frame, where="x > 1"), on="k")
+    with pytest.raises(rabbet.InvalidRequestError, match='column "mixed" has no one Arrow type'):
+        client.join(frame, pd.DataFrame({"k": [1, 2], "mixed": [1, "a"]}), on="k")
+    with pytest.raises(rabbet.InvalidRequestError, match="not a list"):
+        client.join(frame, [1], on="k")
+    with pytest.raises(rabbet.TableNotFoundError, match=r'^there is no table "absent"$'):
+        client.join(frame, "absent", on="k")
+
+
+def test_every_join_has_the_same_keywords():
+    keywords = set(inspect.signature(rabbet.join).parameters) - {"left", "right", "output"}
+    assert keywords == set(rabbet.options.JoinOptions.__annotations__)
+    assert keywords < set(inspect.signature(rabbet.Client.join).parameters)
+    assert [name for name in keywords if f"{name}: " not in rabbet.join.__doc__] == []

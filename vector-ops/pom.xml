@@ -11,6 +11,28 @@
   <artifactId>vector-ops</artifactId>
   <description>Loops over memory that know nothing of joins</description>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <!-- The kernels branch on the vector width, so x86 also runs the branches that Arm takes. -->
+          <execution>
+            <id>narrow-vectors</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <argLine>${jvm.flags} -XX:MaxVectorSize=16</argLine>
+              <test>TwinsTest</test>
+              <reportNameSuffix>128-bits</reportNameSuffix>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <!-- javac always warns of sun.misc.Unsafe, so the one class that names it is compiled first and apart. -->
     <profile>

@@ -5,6 +5,7 @@ import dev.rabbet.engine.RabbetException;
 import dev.rabbet.server.RabbetServer;
 import dev.rabbet.server.ServerSettings;
 import dev.rabbet.server.TokenFile;
+import dev.rabbet.server.WarmUp;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -60,6 +61,11 @@ final class ServeCommand implements Callable<Integer> {
     boolean quiet;
 
     @Option(
+            names = "--cold",
+            description = "Skips the few seconds of background work that make the first large join fast.")
+    boolean cold;
+
+    @Option(
             names = "--exit-with-stdin",
             description = "Stops when standard input closes, and so with the program that started it.")
     boolean exitWithStdin;
@@ -99,6 +105,9 @@ final class ServeCommand implements Callable<Integer> {
             Runtime.getRuntime().halt(0);
         }));
         System.out.println("listening on " + server.url());
+        if (!cold) {
+            WarmUp.start();
+        }
         if (exitWithStdin) {
             System.in.transferTo(OutputStream.nullOutputStream());
         } else {

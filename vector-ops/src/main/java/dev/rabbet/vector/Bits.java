@@ -94,18 +94,6 @@ public final class Bits {
         }
     }
 
-    /** Sets the bit of each word that lies in {@code [min, min + size)} and whose bit is set; bit {@code size} is not. */
-    public static void lookUp(long bitmap, long min, long size, long words, int count, long out) {
-        for (int first = 0; first < count; first += 64) {
-            long bits = 0;
-            for (int i = Math.min(64, count - first) - 1; i >= 0; i--) {
-                long index = Gathering.clamp(longAt(words, first + i) - min, size);
-                bits = bits << 1 | (longAt(bitmap, index >>> 6) >>> index & 1);
-            }
-            setLong(out, first >>> 6, bits);
-        }
-    }
-
     /** Sets the bit of each byte that is 0, where all are 0 or 1. */
     public static void ofZeroBytes(long bytes, int count, long out) {
         for (int eight = 0; eight < Math.ceilDiv(count, 8); eight++) {

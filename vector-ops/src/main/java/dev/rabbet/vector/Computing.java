@@ -94,4 +94,27 @@ public class Computing {
             setLong(out, i, orderedWord(doubleAt(doubles, i)));
         }
     }
+
+    /** Adds a constant to words, wrapping around. */
+    public void offset(long words, long amount, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            setLong(out, i, longAt(words, i) + amount);
+        }
+    }
+
+    /** {@code numbers[i] = numbers[i] * radix + digits[i]}, wrapping around. */
+    public void appendDigits(long numbers, long radix, long digits, int count) {
+        for (int i = 0; i < count; i++) {
+            setLong(numbers, i, longAt(numbers, i) * radix + longAt(digits, i));
+        }
+    }
+
+    /** {@code word - min} for each word in {@code [min, min + size)}, and {@code size} for any other. */
+    public void indexes(long words, long min, long size, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            long index = longAt(words, i) - min;
+            long excess = index - size;
+            setLong(out, i, size + (excess & ((excess & ~index) >> 63)));
+        }
+    }
 }

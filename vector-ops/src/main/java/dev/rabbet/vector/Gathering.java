@@ -140,20 +140,11 @@ public class Gathering {
         }
     }
 
-    /**
-     * Writes exactly {@code slots[word - min] - 1} for each word, where {@code slots[size]} stands for those outside.
-     * The size is below 2^31.
-     */
-    public void lookUp(long slots, long min, long size, long words, int count, long out) {
+    /** Writes exactly {@code slots[index] - 1} for each 64-bit index. */
+    public static void lookUp(long slots, long indexes, int count, long out) {
         for (int i = 0; i < count; i++) {
-            setInt(out, i, intAt(slots, clamp(longAt(words, i) - min, size)) - 1);
+            setInt(out, i, intAt(slots, longAt(indexes, i)) - 1);
         }
-    }
-
-    /** The index if it is in {@code [0, size)}, and else the size; without a branch. */
-    static long clamp(long index, long size) {
-        long excess = index - size;
-        return size + (excess & (excess & ~index) >> 63);
     }
 
     /** Gathers the spans {@code [bounds[row], bounds[row + 1])}, and an empty one for row -1. */

@@ -1,6 +1,5 @@
 package dev.rabbet.vector;
 
-import static dev.rabbet.vector.Memory.byteAt;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
@@ -53,7 +52,7 @@ public class Hashing {
             int low = (int) key * (int) FIRST_FACTORS;
             int high = (int) (key >>> 32) * (int) (FIRST_FACTORS >>> 32);
             int mixed =
-                    (low ^ low >>> 16) * (int) SECOND_FACTORS ^ (high ^ high >>> 16) * (int) (SECOND_FACTORS >>> 32);
+                    (low ^ low >>> 15) * (int) SECOND_FACTORS ^ (high ^ high >>> 15) * (int) (SECOND_FACTORS >>> 32);
             setLong(out, i, base + (Integer.toUnsignedLong(((mixed >>> 3) * multiplier) >>> shift) << scale));
         }
     }
@@ -124,18 +123,6 @@ public class Hashing {
         return count;
     }
 
-    /**
-     * Pulls cache lines in. Java has no prefetch, but a loop this short keeps many more misses in flight than the loop
-     * that uses the lines. The caller must store the result, or the loads are optimised away.
-     */
-    public static int touch(long addresses, int count) {
-        int sum = 0;
-        for (int i = 0; i < count; i++) {
-            sum += byteAt(longAt(addresses, i), 0);
-        }
-        return sum;
-    }
-
     /** A 64-bit hash of a byte string. */
     public static long hashBytes(long address, long length, long seed) {
         long state = seed ^ length * FIRST_FACTORS;
@@ -155,19 +142,22 @@ public class Hashing {
         return first * second ^ Math.multiplyHigh(first, second);
     }
 
-    /** The two bits of a Bloom filter's word that a hash sets. */
-    public static long bloomBits(long hash) {
-        return 1L << hash | 1L << (hash >>> 6);
+    /**
+     * The bits of a filter's word that a code sets: one named by its low six bits, and one by the six at {@code second}.
+     * With {@code second} 0 they are one bit, and the filter is a plain bitmap; with 6 it is a Bloom filter.
+     */
+    public static long filterBits(long code, int second) {
+        return (1L << code) | (1L << (code >>> second));
     }
 
-    /** Sets the bit of each hash whose bits are all in word {@code hash >>> shift} of the filter.  */
-    public void testBloom(long filter, int shift, long hashes, int count, long out) {
+    /** Sets the bit of each code whose bits are in word {@code code >>> shift}; {@code spare} has a word for each code. */
+    public void testFilter(long filter, int shift, int second, long codes, int count, long spare, long out) {
         for (int first = 0; first < count; first += 64) {
             long bits = 0;
             for (int i = Math.min(64, count - first) - 1; i >= 0; i--) {
-                long hash = longAt(hashes, first + i);
-                long word = longAt(filter, hash >>> shift);
-                bits = bits << 1 | (word >>> hash & word >>> (hash >>> 6) & 1);
+                long code = longAt(codes, first + i);
+                long word = longAt(filter, code >>> shift);
+                bits = (bits << 1) | ((word >>> code) & (word >>> (code >>> second)) & 1);
             }
             setLong(out, first >>> 6, bits);
         }

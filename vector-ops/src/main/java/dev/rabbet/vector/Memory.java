@@ -14,6 +14,9 @@ public final class Memory {
 
     private static final Unsafe UNSAFE = findUnsafe();
 
+    @SuppressWarnings("UnusedVariable")
+    private static int kept;
+
     private Memory() {}
 
     private static Unsafe findUnsafe() {
@@ -138,5 +141,25 @@ public final class Memory {
             same &= byteAt(first, at) == byteAt(second, at);
         }
         return same;
+    }
+
+    /**
+     * Pulls cache lines in. Java has no prefetch, but a loop this short keeps many more misses in flight than the loop
+     * that uses the lines.
+     */
+    public static void prefetch(long addresses, int count) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            sum += byteAt(longAt(addresses, i), 0);
+        }
+        keep(sum);
+    }
+
+    /** Keeps the compiler from dropping the loads behind a sum of bytes. */
+    static void keep(int sum) {
+        // Never true, but the compiler cannot tell; a store each time would have threads fight over the line.
+        if (sum == Integer.MIN_VALUE) {
+            kept = sum;
+        }
     }
 }

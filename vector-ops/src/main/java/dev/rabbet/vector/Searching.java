@@ -7,12 +7,12 @@ import static dev.rabbet.vector.Memory.setInt;
 /** Searches sorted words. A target's <i>rank</i> in a span is the first position there whose word is above it. */
 public class Searching {
     /** Slots of the cursor cache of {@link #ranksRisingInSpans}, four bytes each. */
-    public static final int CURSORS = 1 << 13;
+    public static final int CURSORS = 1 << 14;
 
     /** How many words one step of a merge looks at; more than that are passed by galloping. */
     static final int STEP = 8;
 
-    private static final int SEARCHES_IN_FLIGHT = 256;
+    static final int SEARCHES_IN_FLIGHT = 256;
 
     /** The rank of one target in {@code [start, end)}. */
     public static int rank(long sorted, int start, int end, long target) {
@@ -41,30 +41,82 @@ public class Searching {
     }
 
     /**
-     * Ranks targets in any order, each in its own span. The searches advance together, one halving at a time, so their
-     * cache misses overlap and no branch depends on the data.
+     * Ranks targets in any order, each in its own span, which it shrinks until the start is the rank. The searches
+     * advance together, one halving at a time, so their cache misses overlap and no branch depends on the data.
      */
-    public static void ranks(long sorted, long starts, long ends, long targets, int count, long out) {
+    public static void ranks(long sorted, long starts, long ends, long targets, int count) {
         for (int from = 0; from < count; from += SEARCHES_IN_FLIGHT) {
-            int to = Math.min(count, from + SEARCHES_IN_FLIGHT);
-            int sizes = 0;
-            for (int i = from; i < to; i++) {
-                setInt(out, i, intAt(starts, i));
-                sizes |= intAt(ends, i) - intAt(starts, i);
-            }
-            for (int step = Integer.highestOneBit(sizes); step > 0; step >>>= 1) {
-                halve(sorted, ends, targets, from, to, step, out);
+            int size = Math.min(SEARCHES_IN_FLIGHT, count - from);
+            boolean open = true;
+            while (open) {
+                open = halve(sorted, starts + 4L * from, ends + 4L * from, targets + 8L * from, size);
             }
         }
     }
 
-    private static void halve(long sorted, long ends, long targets, int from, int to, long step, long out) {
-        for (int i = from; i < to; i++) {
-            long position = intAt(out, i);
-            long inside = (position + step - 1 - intAt(ends, i)) >> 63;
-            long above = isAbove(longAt(sorted, (position + step - 1) & inside), longAt(targets, i));
-            setInt(out, i, (int) (position + (step & inside & ~above)));
+    /** Returns whether any span is left. */
+    private static boolean halve(long sorted, long starts, long ends, long targets, int count) {
+        int left = 0;
+        for (int i = 0; i < count; i++) {
+            int start = intAt(starts, i);
+            int end = intAt(ends, i);
+            int middle = (start + end) >>> 1;
+            int passed = ~(int) isAbove(longAt(sorted, middle), longAt(targets, i)) & ((start - end) >> 31);
+            int newStart = start + ((middle + 1 - start) & passed);
+            int newEnd = middle + ((end - middle) & passed);
+            setInt(starts, i, newStart);
+            setInt(ends, i, newEnd);
+            left |= newEnd - newStart;
         }
+        return left != 0;
+    }
+
+    /** Which of a span's {@code size} slots a word between its least and greatest falls in; never less for a larger one. */
+    private static int slot(long word, long least, long greatest, int size) {
+        // Halved, so that the distances are positive. The scale leaves the greatest word just short of the last slot's
+        // end.
+        return (int) (((word - least) >>> 1) * ((size - 0.5) / (((greatest - least) >>> 1) + 1.0)));
+    }
+
+    /** Writes, for each slot of the span {@code [start, end)}, the first position whose word is in it or a later one. */
+    public static void fillDirectory(long sorted, int start, int end, long directory) {
+        if (start == end) {
+            return;
+        }
+        long least = longAt(sorted, start);
+        long greatest = longAt(sorted, end - 1L);
+        Memory.fill(directory + 4L * start, 4L * (end - start), 0x7F);
+        for (int position = end - 1; position >= start; position--) {
+            setInt(directory, (long) start + slot(longAt(sorted, position), least, greatest, end - start), position);
+        }
+        for (int slot = end - 1, next = end; slot >= start; slot--) {
+            next = Math.min(next, intAt(directory, slot));
+            setInt(directory, slot, next);
+        }
+    }
+
+    /** Narrows each span to the words of its target's slot, which leaves the target's rank as it was. */
+    public static void narrow(
+            long sorted,
+            long directory,
+            long starts,
+            long ends,
+            long targets,
+            int count,
+            long outStarts,
+            long outEnds) {
+        for (int i = 0; i < count; i++) {
+            int start = intAt(starts, i);
+            int size = intAt(ends, i) - start;
+            if (size == 0) {
+                setInt(outStarts, i, -1);
+                continue;
+            }
+            long least = longAt(sorted, start);
+            long greatest = longAt(sorted, start + size - 1L);
+            setInt(outStarts, i, start + slot(Math.clamp(longAt(targets, i), least, greatest), least, greatest, size));
+        }
+        Gathering.bounds(directory, outStarts, count, outStarts, outEnds);
     }
 
     /** All ones if {@code word > target}. Arithmetic, because C2 turns an unpredictable select back into a branch. */
@@ -109,7 +161,7 @@ public class Searching {
         }
     }
 
-    private static int cursorSlot(int start) {
+    static int cursorSlot(int start) {
         return (start * 0x9E3779B1) >>> Integer.numberOfLeadingZeros(CURSORS - 1);
     }
 

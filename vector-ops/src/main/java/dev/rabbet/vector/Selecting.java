@@ -65,10 +65,10 @@ public class Selecting {
         }
     }
 
-    /** The lesser of each two 32-bit values. */
-    public void min(long first, long second, int count, long out) {
+    /** Moves each position into its span, the end included. */
+    public void clamp(long positions, long starts, long ends, int count) {
         for (int i = 0; i < count; i++) {
-            setInt(out, i, Math.min(intAt(first, i), intAt(second, i)));
+            setInt(positions, i, Math.min(Math.max(intAt(positions, i), intAt(starts, i)), intAt(ends, i)));
         }
     }
 

@@ -82,4 +82,39 @@ final class SimdComputing extends Computing {
                     .intoMemorySegment(Lanes.ALL, out + at, Lanes.ORDER);
         }
     }
+
+    @Override
+    public void offset(long words, long amount, int count, long out) {
+        for (long at = 0; at < 8L * count; at += LONGS.vectorByteSize()) {
+            LongVector.fromMemorySegment(LONGS, Lanes.ALL, words + at, Lanes.ORDER)
+                    .add(amount)
+                    .intoMemorySegment(Lanes.ALL, out + at, Lanes.ORDER);
+        }
+    }
+
+    @Override
+    public void appendDigits(long numbers, long radix, long digits, int count) {
+        // NEON has no 64-bit multiply, and two lanes do not repay making one.
+        if (Lanes.BITS == 128) {
+            super.appendDigits(numbers, radix, digits, count);
+            return;
+        }
+        for (long at = 0; at < 8L * count; at += LONGS.vectorByteSize()) {
+            LongVector.fromMemorySegment(LONGS, Lanes.ALL, numbers + at, Lanes.ORDER)
+                    .mul(radix)
+                    .add(LongVector.fromMemorySegment(LONGS, Lanes.ALL, digits + at, Lanes.ORDER))
+                    .intoMemorySegment(Lanes.ALL, numbers + at, Lanes.ORDER);
+        }
+    }
+
+    @Override
+    public void indexes(long words, long min, long size, int count, long out) {
+        LongVector sizes = LongVector.broadcast(LONGS, size);
+        for (long at = 0; at < 8L * count; at += LONGS.vectorByteSize()) {
+            LongVector index = LongVector.fromMemorySegment(LONGS, Lanes.ALL, words + at, Lanes.ORDER)
+                    .sub(min);
+            sizes.blend(index, index.compare(VectorOperators.ULT, sizes))
+                    .intoMemorySegment(Lanes.ALL, out + at, Lanes.ORDER);
+        }
+    }
 }

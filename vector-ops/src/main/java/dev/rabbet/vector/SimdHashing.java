@@ -3,6 +3,7 @@ package dev.rabbet.vector;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
+import static dev.rabbet.vector.Memory.setLong;
 
 import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.LongVector;
@@ -28,7 +29,7 @@ final class SimdHashing extends Hashing {
                     .lanewise(VectorOperators.XOR, seed)
                     .reinterpretAsInts()
                     .mul(first);
-            LongVector mixed = halves.lanewise(VectorOperators.XOR, halves.lanewise(VectorOperators.LSHR, 16))
+            LongVector mixed = halves.lanewise(VectorOperators.XOR, halves.lanewise(VectorOperators.LSHR, 15))
                     .mul(second)
                     .reinterpretAsLongs();
             mixed.lanewise(VectorOperators.XOR, mixed.lanewise(VectorOperators.LSHR, 32))
@@ -59,5 +60,30 @@ final class SimdHashing extends Hashing {
             }
             setInt(out, i, intAt(bucket + ROWS_OFFSET, Long.numberOfTrailingZeros(lanes | 1 << BUCKET_KEYS)) - 1);
         }
+    }
+
+    @Override
+    public void testFilter(long filter, int shift, int second, long codes, int count, long spare, long out) {
+        int whole = count & -64;
+        for (int i = 0; i < whole; i++) {
+            setLong(spare, i, longAt(filter, longAt(codes, i) >>> shift));
+        }
+        for (int first = 0; first < whole; first += 64) {
+            long bits = 0;
+            for (int i = 0; i < 64; i += Lanes.LONGS.length()) {
+                long at = 8L * first + 8L * i;
+                LongVector code = LongVector.fromMemorySegment(Lanes.LONGS, Lanes.ALL, codes + at, Lanes.ORDER)
+                        .not();
+                LongVector word = LongVector.fromMemorySegment(Lanes.LONGS, Lanes.ALL, spare + at, Lanes.ORDER);
+                // Shifting left by the complement moves each bit to the sign.
+                bits |= word.lanewise(VectorOperators.LSHL, code)
+                                .and(word.lanewise(VectorOperators.LSHL, code.lanewise(VectorOperators.LSHR, second)))
+                                .lt(0)
+                                .toLong()
+                        << i;
+            }
+            setLong(out, first >>> 6, bits);
+        }
+        super.testFilter(filter, shift, second, codes + 8L * whole, count - whole, spare, out + (whole >>> 3));
     }
 }

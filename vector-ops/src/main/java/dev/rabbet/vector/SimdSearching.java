@@ -1,5 +1,6 @@
 package dev.rabbet.vector;
 
+import static dev.rabbet.vector.Memory.byteAt;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
@@ -45,6 +46,25 @@ final class SimdSearching extends Searching {
 
     @Override
     public void ranksRisingInSpans(
+            long sorted, long starts, long ends, long targets, int count, long cursors, long out) {
+        for (int from = 0; from < count; from += SEARCHES_IN_FLIGHT) {
+            int size = Math.min(SEARCHES_IN_FLIGHT, count - from);
+            prefetch(sorted, starts + 4L * from, size, cursors);
+            resumeEach(
+                    sorted, starts + 4L * from, ends + 4L * from, targets + 8L * from, size, cursors, out + 4L * from);
+        }
+    }
+
+    /** Each span moves on too slowly for the CPU to see a stream, so the line that each will reach next is asked for. */
+    private static void prefetch(long sorted, long starts, int count, long cursors) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            sum += byteAt(sorted + 8L * intAt(cursors, cursorSlot(intAt(starts, i))), 8 * STEP - 1);
+        }
+        Memory.keep(sum);
+    }
+
+    private static void resumeEach(
             long sorted, long starts, long ends, long targets, int count, long cursors, long out) {
         for (int i = 0; i < count; i++) {
             int start = intAt(starts, i);

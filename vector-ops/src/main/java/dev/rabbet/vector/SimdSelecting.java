@@ -105,11 +105,12 @@ final class SimdSelecting extends Selecting {
     }
 
     @Override
-    public void min(long first, long second, int count, long out) {
+    public void clamp(long positions, long starts, long ends, int count) {
         for (long at = 0; at < 4L * count; at += Lanes.INTS.vectorByteSize()) {
-            IntVector.fromMemorySegment(Lanes.INTS, Lanes.ALL, first + at, Lanes.ORDER)
-                    .min(IntVector.fromMemorySegment(Lanes.INTS, Lanes.ALL, second + at, Lanes.ORDER))
-                    .intoMemorySegment(Lanes.ALL, out + at, Lanes.ORDER);
+            IntVector.fromMemorySegment(Lanes.INTS, Lanes.ALL, positions + at, Lanes.ORDER)
+                    .max(IntVector.fromMemorySegment(Lanes.INTS, Lanes.ALL, starts + at, Lanes.ORDER))
+                    .min(IntVector.fromMemorySegment(Lanes.INTS, Lanes.ALL, ends + at, Lanes.ORDER))
+                    .intoMemorySegment(Lanes.ALL, positions + at, Lanes.ORDER);
         }
     }
 

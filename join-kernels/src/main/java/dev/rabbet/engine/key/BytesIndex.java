@@ -11,6 +11,7 @@ import dev.rabbet.engine.column.Offsets;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.vector.Hashing;
+import dev.rabbet.vector.Memory;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -111,14 +112,18 @@ final class BytesIndex implements KeyIndex {
             return;
         }
         try (Scope scratch = scope.fork()) {
-            long addresses = scratch.words(count).address();
+            long starts = scratch.words(count).address();
+            long ends = scratch.words(count).address();
             Offsets offsets = values.offsets();
             long data = values.data().address();
             for (int i = 0; i < count; i++) {
-                int leader = intAt(found, i);
-                setLong(addresses, i, data + offsets.at(leader & ~leader >> 31));
+                int leader = intAt(found, i) & ~(intAt(found, i) >> 31);
+                setLong(starts, i, data + offsets.at(leader));
+                setLong(ends, i, data + offsets.at(leader + 1));
             }
-            HashTable.prefetch(addresses, count);
+            // A value often lies across two cache lines.
+            Memory.prefetch(starts, count);
+            Memory.prefetch(ends, count);
         }
     }
 

@@ -58,10 +58,10 @@ record ConcatenatedKeys(List<KeyDomain> domains) implements KeyShape {
     }
 
     private int valueBytes(int part) {
-        if (!domains.get(part).text()) {
+        if (!(domains.get(part) instanceof TextDomain)) {
             return 8;
         }
-        return domains.subList(part + 1, domains.size()).stream().anyMatch(KeyDomain::text) ? 4 : 0;
+        return domains.subList(part + 1, domains.size()).stream().anyMatch(TextDomain.class::isInstance) ? 4 : 0;
     }
 
     private static void writeTexts(BytesColumn[] texts, int prefix, int rows, Offsets offsets, long data) {

@@ -10,6 +10,7 @@ import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.vector.Bits;
 import dev.rabbet.vector.Comparing;
+import dev.rabbet.vector.Gathering;
 import dev.rabbet.vector.Kernels;
 import dev.rabbet.vector.Memory;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -65,7 +66,12 @@ final class DirectIndex implements KeyIndex {
 
     @Override
     public void find(Column keys, long leaders, Scope scratch) {
-        Kernels.GATHERING.lookUp(slots, min, size, ((FixedColumn) keys).address(), keys.length(), leaders);
+        long indexes = scratch.words(HashTable.STRIDE).address();
+        for (int from = 0; from < keys.length(); from += HashTable.STRIDE) {
+            int count = Math.min(HashTable.STRIDE, keys.length() - from);
+            Kernels.COMPUTING.indexes(((FixedColumn) keys).address() + 8L * from, min, size, count, indexes);
+            Gathering.lookUp(slots, indexes, count, leaders + 4L * from);
+        }
     }
 
     @Override

@@ -9,6 +9,7 @@ import dev.rabbet.engine.run.Tuning;
 import dev.rabbet.vector.Bits;
 import dev.rabbet.vector.Hashing;
 import dev.rabbet.vector.Kernels;
+import dev.rabbet.vector.Memory;
 import java.util.SplittableRandom;
 
 /** The buckets of {@link Hashing}, sized for a number of keys. */
@@ -18,10 +19,6 @@ final class HashTable {
 
     /** Keys come from users, so where they land must not be predictable. */
     private static final long SEED = new SplittableRandom().nextLong();
-
-    /** Where the sums of prefetching loops go, so that the loops are kept. */
-    @SuppressWarnings("UnusedVariable")
-    private static int touched;
 
     final Buffer memory;
     final long start;
@@ -60,7 +57,7 @@ final class HashTable {
             long out = rows + 4L * from;
             locate(these, size, buckets);
             if (!cached) {
-                prefetch(buckets, size);
+                Memory.prefetch(buckets, size);
             }
             Kernels.HASHING.probe(buckets, these, size, out);
             Kernels.SELECTING.above(out, size, Hashing.OVERFLOWED, settled);
@@ -84,12 +81,5 @@ final class HashTable {
     int insert(long bucket, long key, int row) {
         int leader = Hashing.insert(bucket, key, row, end);
         return leader == Hashing.OVERFLOWED ? Hashing.insert(start, key, row, end) : leader;
-    }
-
-    static void prefetch(long addresses, int count) {
-        // Never true, but the compiler cannot tell; a store each time would have threads fight over the line.
-        if (Hashing.touch(addresses, count) == Integer.MIN_VALUE) {
-            touched = count;
-        }
     }
 }

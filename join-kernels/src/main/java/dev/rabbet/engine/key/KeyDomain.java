@@ -3,25 +3,53 @@ package dev.rabbet.engine.key;
 import dev.rabbet.engine.column.BytesColumn;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.type.Scale;
 import dev.rabbet.vector.Comparing;
+import dev.rabbet.vector.Kernels;
 
-/**
- * What one key column holds on the indexed side.
- *
- * @param min the least word, or 0 for text
- * @param max the greatest word, or at least the longest text's length; below {@code min} if there are no words
- * @param nullsEqual whether null is one more value
- */
-record KeyDomain(boolean text, long min, long max, boolean nullsEqual) {
+/** What one key column holds on the indexed side. */
+sealed interface KeyDomain permits KeyDomain.Words, TextDomain {
+    /** Whether null is one more value. */
+    boolean nullsEqual();
+
+    /** The domain of this block of the column and another. */
+    KeyDomain union(KeyDomain other);
+
+    /** How many digits {@link #digits} has; not positive if they are too many for a word. */
+    long size();
+
+    /** Writes each value's digit, in the values' order, and something outside {@code [0, size)} if it has none. */
+    void digits(Column placed, long out);
+
     static KeyDomain of(Column placed, boolean nullsEqual) {
         if (placed instanceof BytesColumn bytes) {
-            return new KeyDomain(true, 0, bytes.longest(), nullsEqual);
+            return TextDomain.of(bytes, nullsEqual);
         }
         Comparing.Extent extent = ((FixedColumn) placed).extent();
-        return new KeyDomain(false, extent.min(), extent.max(), nullsEqual);
+        return new Words(extent.min(), extent.max(), nullsEqual);
     }
 
-    KeyDomain union(KeyDomain other) {
-        return new KeyDomain(text, Math.min(min, other.min), Math.max(max, other.max), nullsEqual);
+    static KeyDomain unbounded(Scale scale, boolean nullsEqual) {
+        return scale.isWords()
+                ? new Words(Long.MIN_VALUE, Long.MAX_VALUE, nullsEqual)
+                : new TextDomain(0, 0, 0, Integer.MAX_VALUE, nullsEqual);
+    }
+
+    /** Words in a range, which is empty if {@code max < min}. */
+    record Words(long min, long max, boolean nullsEqual) implements KeyDomain {
+        @Override
+        public KeyDomain union(KeyDomain other) {
+            return new Words(Math.min(min, ((Words) other).min), Math.max(max, ((Words) other).max), nullsEqual);
+        }
+
+        @Override
+        public long size() {
+            return max < min ? 1 : max - min + 1;
+        }
+
+        @Override
+        public void digits(Column placed, long out) {
+            Kernels.COMPUTING.offset(((FixedColumn) placed).address(), -min, placed.length(), out);
+        }
     }
 }

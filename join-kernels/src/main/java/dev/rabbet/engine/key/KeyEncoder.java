@@ -63,11 +63,8 @@ public final class KeyEncoder {
             shape = (parts, matchable, _, _) -> parts.getFirst().withValidity(matchable);
         } else {
             shape = new ConcatenatedKeys(IntStream.range(0, keys.size())
-                    .mapToObj(part -> new KeyDomain(
-                            !scales.get(part).isWords(),
-                            Long.MIN_VALUE,
-                            Long.MAX_VALUE,
-                            keys.get(part).nullsEqual()))
+                    .mapToObj(part ->
+                            KeyDomain.unbounded(scales.get(part), keys.get(part).nullsEqual()))
                     .toList());
         }
     }

@@ -36,7 +36,7 @@ final class KeyFilter {
         exact = Long.compareUnsigned(size - 1, Math.min(Integer.MAX_VALUE - 64, (long) EXACT_BITS_A_KEY * distinct))
                 < 0;
         int wordBits = 64 - Long.numberOfLeadingZeros((long) distinct * BITS_A_KEY / 64);
-        shift = Hashing.HASH_BITS - wordBits;
+        shift = exact ? 6 : Hashing.HASH_BITS - wordBits;
         bitmap = scope.filled(exact ? Bits.bytes((int) size + 1) : 8L << wordBits, 0)
                 .address();
         for (Column block : keys.blocks()) {
@@ -47,35 +47,38 @@ final class KeyFilter {
     }
 
     private void add(FixedColumn block, Scope scratch) {
-        long words = exact ? block.address() : hash(block, scratch);
+        long codes = scratch.words(block.length()).address();
+        encode(block.address(), block.length(), codes);
         for (int i = 0; i < block.length(); i++) {
-            long word = longAt(words, i);
-            if (block.isNull(i)) {
-                continue;
-            }
-            if (exact) {
-                Bits.set(bitmap, (int) (word - min));
-            } else {
-                setLong(bitmap, word >>> shift, longAt(bitmap, word >>> shift) | Hashing.bloomBits(word));
+            long code = longAt(codes, i);
+            if (!block.isNull(i)) {
+                setLong(bitmap, code >>> shift, longAt(bitmap, code >>> shift) | Hashing.filterBits(code, secondBit()));
             }
         }
     }
 
-    private static long hash(FixedColumn keys, Scope scope) {
-        long hashes = scope.words(keys.length()).address();
-        Kernels.HASHING.hash(keys.address(), keys.length(), PLAIN, hashes);
-        return hashes;
+    private int secondBit() {
+        return exact ? 0 : 6;
+    }
+
+    private void encode(long keys, int count, long codes) {
+        if (exact) {
+            Kernels.COMPUTING.indexes(keys, min, size, count, codes);
+        } else {
+            Kernels.HASHING.hash(keys, count, PLAIN, codes);
+        }
     }
 
     /** The keys that may be present. */
     Buffer test(FixedColumn keys, Scope scope) {
-        int count = keys.length();
-        Buffer passed = scope.bits(count);
-        if (exact) {
-            Bits.lookUp(bitmap, min, size, keys.address(), count, passed.address());
-        } else {
-            Kernels.HASHING.testBloom(bitmap, shift, hash(keys, scope), count, passed.address());
+        Buffer passed = scope.bits(keys.length());
+        long codes = scope.words(HashTable.STRIDE).address();
+        long spare = scope.words(HashTable.STRIDE).address();
+        for (int from = 0; from < keys.length(); from += HashTable.STRIDE) {
+            int count = Math.min(HashTable.STRIDE, keys.length() - from);
+            encode(keys.address() + 8L * from, count, codes);
+            Kernels.HASHING.testFilter(bitmap, shift, secondBit(), codes, count, spare, passed.address() + from / 8);
         }
-        return Bitmaps.within(passed, keys.validity(), count, scope);
+        return Bitmaps.within(passed, keys.validity(), keys.length(), scope);
     }
 }

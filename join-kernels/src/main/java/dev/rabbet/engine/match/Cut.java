@@ -1,18 +1,13 @@
 package dev.rabbet.engine.match;
 
 import static dev.rabbet.vector.Memory.longAt;
-import static dev.rabbet.vector.Memory.setInt;
 import static dev.rabbet.vector.Memory.setLong;
 
-import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.type.Placed;
 import dev.rabbet.vector.Bits;
-import dev.rabbet.vector.Kernels;
-import dev.rabbet.vector.Searching;
-import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,42 +49,6 @@ record Cut(FixedColumn words, @Nullable Buffer belowAll) {
 
     boolean isBelowAll(int row) {
         return belowAll != null && Bits.get(belowAll.address(), row);
-    }
-
-    /**
-     * Each row's place as a position in its span; the span's start if the row's value is null.
-     *
-     * @param spans whole groups of {@code sorted}, or empty
-     */
-    Buffer ranks(long sorted, Spans spans, int groups, Scope scope) {
-        int rows = spans.rows();
-        Buffer ranks = scope.ints(rows);
-        long starts = spans.starts().address();
-        long ends = spans.ends().address();
-        boolean rising = Kernels.COMPARING.isSorted(words.address(), rows);
-        if (rising && groups == 1) {
-            Kernels.SEARCHING.ranksRising(sorted, 0, spans.order().count(), words.address(), rows, ranks.address());
-            Kernels.SELECTING.min(ranks.address(), ends, rows, ranks.address());
-        } else if (rising && 4L * rows >= Searching.CURSORS) {
-            Kernels.SEARCHING.ranksRisingInSpans(
-                    sorted,
-                    starts,
-                    ends,
-                    words.address(),
-                    rows,
-                    scope.filled(4 * Searching.CURSORS, 0).address(),
-                    ranks.address());
-        } else {
-            Searching.ranks(sorted, starts, ends, words.address(), rows, ranks.address());
-        }
-        IntConsumer reset = row -> setInt(ranks.address(), row, spans.start(row));
-        if (belowAll != null) {
-            Bitmaps.forEach(belowAll, rows, reset);
-        }
-        if (words.validity() != null) {
-            Bitmaps.forEach(Bitmaps.not(words.validity(), rows, scope), rows, reset);
-        }
-        return ranks;
     }
 
     /** Makes a cut row by row. */

@@ -22,7 +22,7 @@ public record Lineup(
         int groups,
         @Nullable Buckets buckets) {
     /** The same groups, each sorted by a word; rows with equal words keep their order. */
-    record Sorted(Selection order, Buffer words) {}
+    record Sorted(Selection order, SortedWords words) {}
 
     /** May rearrange this lineup's own order, which must not be used afterwards. */
     Sorted sortBy(FixedColumn words, Execution execution, Scope scope) {
@@ -30,7 +30,7 @@ public record Lineup(
         int count = order.count();
         boolean sorted = sorter.extent(words.address(), words.length()).sorted();
         if (sorted && order.isRange()) {
-            return new Sorted(order, words.data());
+            return new Sorted(order, new SortedWords(words.data(), starts, groups, execution, scope));
         }
         Buffer rows = order.listed(scope);
         Buffer arranged;
@@ -46,6 +46,6 @@ public record Lineup(
         if (!sorted) {
             sorter.sortSegments(arranged.address(), rows.address(), starts.address(), groups);
         }
-        return new Sorted(Selection.of(rows, count), arranged);
+        return new Sorted(Selection.of(rows, count), new SortedWords(arranged, starts, groups, execution, scope));
     }
 }

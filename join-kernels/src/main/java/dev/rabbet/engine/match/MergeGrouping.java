@@ -31,7 +31,8 @@ public final class MergeGrouping implements Grouping {
     private final KeyEncoder encoder;
     private final @Nullable Ranking ranking;
     private final Selection order;
-    private final long sorted;
+    private final OneGroup whole;
+    private final SortedWords sorted;
     private final @Nullable Lineup lineup;
 
     public MergeGrouping(List<Key> keys, Frame other, Need need, Execution execution, Scope scope) {
@@ -43,16 +44,18 @@ public final class MergeGrouping implements Grouping {
         int count = known.count();
         Sorter sorter = new Sorter(execution);
         Comparing.Extent extent = sorter.extent(words.address(), count);
+        Buffer data = words.data();
         if (extent.sorted()) {
             order = known;
-            sorted = words.address();
         } else {
             order = Selection.of(known.listed(scope), count);
-            sorted = scope.words(count).address();
-            Memory.copy(words.address(), sorted, 8L * count);
-            sorter.sort(sorted, order.address(), count);
-            extent = sorter.extent(sorted, count);
+            data = scope.words(count);
+            Memory.copy(words.address(), data.address(), 8L * count);
+            sorter.sort(data.address(), order.address(), count);
+            extent = sorter.extent(data.address(), count);
         }
+        whole = new OneGroup(count, scope);
+        sorted = new SortedWords(data, whole.lineup().starts(), 1, execution, scope);
         lineup = need == Need.ONE || (need == Need.ALL && extent.rising()) ? null : lineUp(scope);
     }
 
@@ -61,7 +64,9 @@ public final class MergeGrouping implements Grouping {
         int groups = 0;
         for (int position = 0; position < order.count(); position++) {
             setInt(starts.address(), groups, position);
-            groups += position == 0 || longAt(sorted, position) != longAt(sorted, position - 1) ? 1 : 0;
+            groups += position == 0 || longAt(sorted.address(), position) != longAt(sorted.address(), position - 1L)
+                    ? 1
+                    : 0;
         }
         setInt(starts.address(), groups, order.count());
         return new Lineup(order, starts, groups, null);
@@ -73,15 +78,15 @@ public final class MergeGrouping implements Grouping {
         Scope scope = driving.scope();
         Column encoded = encoder.encodeProbing(driving);
         Placed placed = ranking == null ? new Placed(encoded, null) : ranking.place((BytesColumn) encoded, scope);
-        Spans all = (Spans) new OneGroup(order.count(), scope).find(driving);
+        Spans all = (Spans) whole.find(driving);
         Spans spans = new Spans(rows, all.starts(), all.ends(), order, Spans.Sequence.PARTNER_ORDER);
-        Buffer ends = Cut.at(placed, Cut.Edge.INCLUDED, scope).ranks(sorted, spans, 1, scope);
+        Buffer ends = sorted.ranks(Cut.at(placed, Cut.Edge.INCLUDED, scope), spans, scope);
         if (lineup != null) {
-            Spans equal = spans.between(Cut.at(placed, Cut.Edge.EXCLUDED, scope).ranks(sorted, spans, 1, scope), ends);
+            Spans equal = spans.between(sorted.ranks(Cut.at(placed, Cut.Edge.EXCLUDED, scope), spans, scope), ends);
             equal.keepOnly(encoded.validity(), scope);
             return equal;
         }
-        Searching.keepEqual(sorted, placed.words().address(), rows, ends.address());
+        Searching.keepEqual(sorted.address(), placed.words().address(), rows, ends.address());
         Bitmaps.blank(Bitmaps.and(encoded.validity(), placed.exact(scope), rows, scope), rows, ends.address());
         return spans.at(ends);
     }

@@ -1,7 +1,5 @@
 package dev.rabbet.engine.match;
 
-import static dev.rabbet.vector.Memory.intAt;
-import static dev.rabbet.vector.Memory.setInt;
 import static java.util.Objects.requireNonNull;
 
 import dev.rabbet.engine.column.Bitmaps;
@@ -35,7 +33,7 @@ public final class RangeMatcher implements Matcher {
     private final Use use;
     private final Axis axis;
     private final Lineup.Sorted sorted;
-    private final int groups;
+
     private final @Nullable Second second;
     private final Execution execution;
 
@@ -56,7 +54,7 @@ public final class RangeMatcher implements Matcher {
         this.execution = execution;
         axis = new Axis(bounds.getFirst().other(), bounds.getFirst().driving().type(), other, execution, scope);
         Lineup lineup = requireNonNull(grouping.lineup());
-        groups = lineup.groups();
+
         sorted = lineup.sortBy(axis.words(), execution, scope);
         if (secondBound == null) {
             second = null;
@@ -129,18 +127,14 @@ public final class RangeMatcher implements Matcher {
         for (Bound bound : bounds) {
             Cut cut = bound.cut(axis, driving);
             known = Bitmaps.and(known, cut.words().validity(), rows, scope);
-            Buffer ranks = cut.ranks(sorted.words().address(), group, groups, scope);
+            Buffer ranks = sorted.words().ranks(cut, group, scope);
+            Kernels.SELECTING.clamp(ranks.address(), starts.address(), ends.address(), rows);
             if (bound.relation().isUpperBound()) {
-                Kernels.SELECTING.min(ranks.address(), ends.address(), rows, ranks.address());
                 ends = ranks;
             } else {
-                for (int row = 0; row < rows; row++) {
-                    setInt(ranks.address(), row, Math.max(intAt(ranks.address(), row), intAt(starts.address(), row)));
-                }
                 starts = ranks;
             }
         }
-        Kernels.SELECTING.min(starts.address(), ends.address(), rows, starts.address());
         Spans spans = group.between(starts, ends);
         spans.keepOnly(known, scope);
         return spans;

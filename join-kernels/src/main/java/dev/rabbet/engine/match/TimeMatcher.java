@@ -28,7 +28,6 @@ public final class TimeMatcher implements Matcher {
     private final Residual residual;
     private final Axis axis;
     private final Lineup.Sorted sorted;
-    private final int groups;
 
     /** The other side must have no null or NaN times, and the grouping must find nothing for a NaN. */
     public TimeMatcher(Timing timing, Grouping grouping, Residual residual, Execution execution, Scope scope) {
@@ -37,7 +36,7 @@ public final class TimeMatcher implements Matcher {
         this.residual = residual;
         axis = new Axis(timing.otherTime(), timing.drivingTime().type(), residual.other(), execution, scope);
         Lineup lineup = requireNonNull(grouping.lineup());
-        groups = lineup.groups();
+
         sorted = lineup.sortBy(axis.words(), execution, scope);
     }
 
@@ -75,12 +74,12 @@ public final class TimeMatcher implements Matcher {
 
         /** The position after the times that exceed each row's by at most this distance, or by less. */
         private Buffer after(BigDecimal distance, Edge edge) {
-            return axis.cut(timing.drivingTime().type(), times, distance, edge, scope)
-                    .ranks(sorted.words().address(), group, groups, scope);
+            return sorted.words()
+                    .ranks(axis.cut(timing.drivingTime().type(), times, distance, edge, scope), group, scope);
         }
 
         private Spans between(Buffer starts, Buffer ends) {
-            Kernels.SELECTING.min(starts.address(), ends.address(), group.rows(), starts.address());
+            Kernels.SELECTING.clamp(starts.address(), group.starts().address(), ends.address(), group.rows());
             return group.between(starts, ends);
         }
 

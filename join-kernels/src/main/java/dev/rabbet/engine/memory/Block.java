@@ -25,7 +25,7 @@ final class Block {
 
     void release() {
         if (holders.decrementAndGet() == 0) {
-            pool.release(address, size, lane);
+            pool.release(this, lane);
         }
     }
 }

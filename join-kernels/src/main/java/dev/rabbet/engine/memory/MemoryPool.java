@@ -17,11 +17,34 @@ public final class MemoryPool implements AutoCloseable {
     private static final long SLAB = 8L << 20;
     private static final long LARGEST_IN_SLAB = SLAB / 8;
 
+    private static final int RECENT_BLOCKS = 48;
+
     private static final class Lane {
         final FreeList free = new FreeList();
 
         /** A slab that was wholly free when last seen, kept so that a lane does not give and take one by turns. */
         long spare;
+
+        /** Blocks freed lately, newest last. A worker asks for the same sizes for each morsel, and these are in cache. */
+        final Block[] recent = new Block[RECENT_BLOCKS];
+
+        int recentCount;
+
+        /** The address of a recent block of this size, or 0. */
+        long reuse(long size) {
+            for (int i = recentCount - 1; i >= 0; i--) {
+                if (recent[i].size == size) {
+                    return remove(i).address;
+                }
+            }
+            return 0;
+        }
+
+        Block remove(int index) {
+            Block block = recent[index];
+            System.arraycopy(recent, index + 1, recent, index, --recentCount - index);
+            return block;
+        }
     }
 
     private final long limit;
@@ -59,7 +82,9 @@ public final class MemoryPool implements AutoCloseable {
     }
 
     Block allocate(long bytes, int lane) {
-        long size = (bytes + Memory.PADDING + 63) & -64;
+        // Rounded up by at most a 16th, so that requests of about one size can take each other's blocks.
+        long step = Math.clamp(Long.highestOneBit(bytes) / 16, 64, LARGEST_IN_SLAB / 16);
+        long size = ((bytes + step - 1) & -step) + Memory.PADDING;
         if (bytes < 0 || bytes > limit) {
             throw overLimit(bytes);
         }
@@ -95,7 +120,8 @@ public final class MemoryPool implements AutoCloseable {
 
     private long takeSmall(Lane lane, long size) {
         synchronized (lane) {
-            long address = lane.free.take(size);
+            long address = lane.reuse(size);
+            address = address == 0 ? lane.free.take(size) : address;
             if (address == 0) {
                 lane.free.addRegion(new FreeList.Range(takePages(SLAB), SLAB));
                 address = lane.free.take(size);
@@ -107,24 +133,32 @@ public final class MemoryPool implements AutoCloseable {
         }
     }
 
-    void release(long address, long size, int lane) {
-        if (size > LARGEST_IN_SLAB) {
-            pages.give(address, size);
+    void release(Block block, int lane) {
+        if (block.size > LARGEST_IN_SLAB) {
+            pages.give(block.address, block.size);
         } else {
-            giveSmall(lanes[lane], address, size);
+            giveSmall(lanes[lane], block);
         }
-        if (allocated.addAndGet(-size) == 0 && closed) {
+        if (allocated.addAndGet(-block.size) == 0 && closed) {
             trim();
         }
     }
 
-    private void giveSmall(Lane lane, long address, long size) {
+    private void giveSmall(Lane lane, Block block) {
         synchronized (lane) {
-            FreeList.Range merged = lane.free.give(address, size);
-            if (lane.free.isRegion(merged)) {
-                dropSpare(lane);
-                lane.spare = merged.address();
+            if (lane.recentCount == RECENT_BLOCKS) {
+                retireOldest(lane);
             }
+            lane.recent[lane.recentCount++] = block;
+        }
+    }
+
+    private void retireOldest(Lane lane) {
+        Block block = lane.remove(0);
+        FreeList.Range merged = lane.free.give(block.address, block.size);
+        if (lane.free.isRegion(merged)) {
+            dropSpare(lane);
+            lane.spare = merged.address();
         }
     }
 
@@ -147,6 +181,9 @@ public final class MemoryPool implements AutoCloseable {
     private void trim() {
         for (Lane lane : lanes) {
             synchronized (lane) {
+                while (lane.recentCount > 0) {
+                    retireOldest(lane);
+                }
                 dropSpare(lane);
             }
         }

@@ -58,7 +58,7 @@ final class JoinGraph {
             }
         }
         for (int input = 0; input < written.size(); input++) {
-            inputs.add(Plan.Filter.of(written.get(input), equalitiesWithin(input)));
+            inputs.add(Plan.Filter.of(written.get(input), conditionsWithin(input)));
         }
         // A set's largest table stands for it, as that is the scan that a filter from the join saves most on.
         equalSets.forEach(set -> set.sort(Comparator.comparingDouble(member -> -estimates.tableRows(member.column()))));
@@ -76,18 +76,21 @@ final class JoinGraph {
         equalSets.add(new ArrayList<>(united));
     }
 
-    /** A join uses one column of each input from a set, so the input's other columns in it must equal that one. */
-    private List<Expression> equalitiesWithin(int input) {
-        List<Expression> equalities = new ArrayList<>();
+    /** What no join tests: the conditions on this input alone, and that its own columns in one set are equal. */
+    private List<Expression> conditionsWithin(int input) {
+        List<Expression> within = new ArrayList<>();
+        others.stream()
+                .filter(condition -> condition.inputs().stream().allMatch(named -> named == input))
+                .forEach(condition -> within.add(condition.expression()));
         for (List<Member> set : equalSets) {
             List<Member> own =
                     set.stream().filter(member -> member.input() == input).toList();
             own.stream()
                     .skip(1)
-                    .forEach(member -> equalities.add(Comparison.of(
+                    .forEach(member -> within.add(Comparison.of(
                             Comparison.Relation.EQUAL, own.getFirst().column(), member.column())));
         }
-        return equalities;
+        return within;
     }
 
     List<Plan> inputs() {

@@ -78,7 +78,8 @@ public final class Table implements Input {
         }
     }
 
-    private static Table contiguous(Schema schema, List<Batch> batches, Execution execution) {
+    /** Copies batches, which the caller keeps, into a table with each column in one piece. */
+    public static Table contiguous(Schema schema, List<Batch> batches, Execution execution) {
         MemoryPool pool = execution.pool();
         int rows = Limits.rows(batches.stream().mapToLong(Batch::rows).sum());
         List<Field> fields = schema.getFields();

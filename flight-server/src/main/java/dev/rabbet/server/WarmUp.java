@@ -1,0 +1,86 @@
+package dev.rabbet.server;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.plan.PlannedQuery;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Tuning;
+import dev.rabbet.engine.run.Workshop;
+import dev.rabbet.engine.spec.JsonObject;
+import dev.rabbet.engine.table.Table;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/**
+ * Runs small joins of each common kind, so that the JIT has compiled the kernels before a client's first large join.
+ * Until it has, Vector API code is many times slower than scalar code.
+ */
+public final class WarmUp {
+    private static final int ROWS = 20_000;
+    private static final int ROUNDS = 12;
+
+    /** The JIT counts calls, so morsels are short; and every table is taken to be too large for the cache. */
+    private static final Tuning SHORT_MORSELS = new Tuning(256, 256, 6, 0, 1 << 10, -1L);
+
+    private static final String SIDE = """
+            {"table": "rows", "select": ["_row * 3 + _row % 3 AS time", "CAST(_row * 7919 % 20011 + SHIFT AS INTEGER) AS dense",
+             "(_row * 7919 % 20011 + SHIFT) * 400000000000037 AS sparse", "'s' || _row * 7 % 50 AS code", "'item ' || _row AS label",
+             "'a much longer piece of text ' || _row + SHIFT AS text", "_row / 7 AS amount"]}""";
+
+    private static final List<String> JOINS = List.of(
+            "\"on\": \"sparse\"",
+            "\"on\": \"dense\", \"how\": \"left\", \"select\": [\"r.amount\", \"r.dense\", \"r.code\"]",
+            "\"on\": [\"text\", \"dense\"], \"how\": \"anti\", \"select\": \"amount\"",
+            "\"condition\": \"l.sparse = r.sparse AND r.dense < 4000\", \"how\": \"semi\", \"select\": \"amount\"",
+            "\"condition\": \"l.code = r.code AND r.time < 600\", \"select\": [\"l.amount\", \"r.time\"]",
+            "\"on\": \"time\", \"select\": \"r.amount\"",
+            "\"on\": \"code\", \"asof\": {\"on\": \"time\"}, \"select\": \"r.amount\"",
+            "\"asof\": {\"on\": \"sparse\"}, \"select\": \"r.amount\"");
+
+    private WarmUp() {}
+
+    /** Starts on a thread and in memory of its own, so that it shows in no figure of the server's. */
+    public static void start() {
+        Thread.ofPlatform().name("rabbet-warm-up").daemon().start(WarmUp::run);
+    }
+
+    static void run() {
+        try (Workshop workshop = new Workshop(1, 1L << 30, SHORT_MORSELS);
+                Table rows = new Table(
+                        new Schema(List.of()),
+                        List.of(new Batch(ROWS, List.of(), workshop.pool().scope())),
+                        workshop.pool(),
+                        SHORT_MORSELS);
+                Table first = side(0, rows, workshop);
+                Table second = side(2000, rows, workshop)) {
+            for (int round = 0; round < ROUNDS; round++) {
+                for (String join : JOINS) {
+                    materialize(
+                                    "{\"left\": \"a\", \"right\": \"b\", " + join + "}",
+                                    Map.of("a", first, "b", second),
+                                    workshop)
+                            .close();
+                }
+            }
+        }
+    }
+
+    private static Table materialize(String spec, Map<String, Table> tables, Workshop workshop) {
+        try (PlannedQuery query = new PlannedQuery(
+                JsonObject.parse(spec),
+                table -> requireNonNull(tables.get(table.name())).retain(),
+                workshop.begin())) {
+            return query.materialize();
+        }
+    }
+
+    /** A side in one piece, as an uploaded table is. */
+    private static Table side(int shift, Table rows, Workshop workshop) {
+        try (Table chunked = materialize(SIDE.replace("SHIFT", String.valueOf(shift)), Map.of("rows", rows), workshop);
+                Execution execution = workshop.begin()) {
+            return Table.contiguous(chunked.schema(), chunked.chunks(), execution);
+        }
+    }
+}

@@ -3,7 +3,6 @@
 import os
 import pty
 import subprocess
-import termios
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -15,9 +14,7 @@ def write(name, text):
 
 
 def run(*arguments, **options):
-    return subprocess.run(
-        [RABBET, "join", *arguments], capture_output=True, encoding="utf-8", check=False, **options
-    )
+    return subprocess.run([RABBET, "join", *arguments], capture_output=True, encoding="utf-8", check=False, **options)
 
 
 def join(*arguments, **options):
@@ -40,20 +37,17 @@ def refusal(*arguments):
     return line
 
 
-def start_on_terminal(*arguments, columns=100):
+def start_on_terminal(*arguments):
     """Starts a run with both outputs on a new terminal, and gives the terminal's other end."""
     screen, terminal = pty.openpty()
-    termios.tcsetwinsize(terminal, (24, columns))
-    process = subprocess.Popen(
-        [RABBET, "join", *arguments], stdin=subprocess.PIPE, stdout=terminal, stderr=terminal
-    )
+    process = subprocess.Popen([RABBET, "join", *arguments], stdin=subprocess.PIPE, stdout=terminal, stderr=terminal)
     os.close(terminal)
     return process, screen
 
 
 def read_screen(screen):
     shown = b""
-    with open(screen, "rb", buffering=0) as stream:
+    with os.fdopen(screen, "rb", buffering=0) as stream:
         try:
             while chunk := stream.read(4096):
                 shown += chunk

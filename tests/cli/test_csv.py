@@ -12,9 +12,7 @@ def test_cells_keep_their_text_while_keys_match_by_value():
     write("a.csv", 'id,price,day,note\n1.0,1.50,1 Mar 2024,""\n2e0,NA,2024-03-02T00:00,\n')
     write("b.csv", "id,code,done\n1,007,TRUE\n2,010,false\n")
     assert join("a.csv", "b.csv", "--on", "id", "--where", "coalesce(price, 2) > 1") == (
-        "id,price,day,note,code,done\n"
-        '1.0,1.50,1 Mar 2024,"",007,TRUE\n'
-        "2e0,NA,2024-03-02T00:00,,010,false\n"
+        'id,price,day,note,code,done\n1.0,1.50,1 Mar 2024,"",007,TRUE\n2e0,NA,2024-03-02T00:00,,010,false\n'
     )
 
 
@@ -54,11 +52,19 @@ def test_long_numbers_match_exactly_and_lose_no_digits():
 
 
 def test_a_spreadsheet_export_joins_a_clean_file():
-    write("a.csv", "\ufeffSales;;\r\n;;\r\nDAY;qty;price\r\n15.03.2024;2;1.234,50\r\n;;\r\n")
+    write("a.csv", "\ufeffSales;;\r\n;;\r\nDAY;qty;Price\r\n15.03.2024;2;1.234,50\r\n;;\r\n")
     write("b.csv", "day,rate\n2024-03-15,2\n")
     finished = run("a.csv", "b.csv", "--on", "day", "--select", "day, price * rate AS total")
     assert finished.stdout == "day,total\n15.03.2024,2469.0\n"
     assert "line 3 of a.csv" in finished.stderr
+
+
+def test_headings_that_the_spec_does_not_mean_keep_their_letter_case():
+    write("a.csv", "id,Date,Length\n1,2024-03-15,2\n")
+    write("b.csv", "code,ID\n1,x\n")
+    flags = ["--left-on", "id", "--right-on", "code"]
+    where = "length('ab') = 2 AND DATE '2024-01-01' < DATE '2024-01-02'"
+    assert join("a.csv", "b.csv", *flags, "--where", where).startswith("id,Date,Length,code,ID\n")
 
 
 def test_ambiguous_dates_are_refused_only_where_they_decide_the_answer():
@@ -99,9 +105,7 @@ def test_nothing_matched_shows_a_key_from_each_side(how):
     write("b.csv", "id,y\nA1,b\n")
     finished = run("a.csv", "b.csv", "--on", "id", "--how", how)
     assert finished.returncode == 0
-    assert finished.stderr == (
-        'rabbet: nothing matched: a.csv has id = "A1 ", and b.csv has id = "A1"\n'
-    )
+    assert finished.stderr == ('rabbet: nothing matched: a.csv has id = "A1 ", and b.csv has id = "A1"\n')
 
 
 def test_a_file_with_only_a_header_joins_any_key():

@@ -54,9 +54,7 @@ def test_files_from_polars(source):
     assert pl.read_parquet("out.parquet").equals(frame)
 
 
-@pytest.mark.parametrize(
-    ("moment", "unit"), [(dt.datetime(9999, 12, 31), "us"), (1_700_000_000_123_456_789, "ns")]
-)
+@pytest.mark.parametrize(("moment", "unit"), [(dt.datetime(9999, 12, 31), "us"), (1_700_000_000_123_456_789, "ns")])
 def test_int96_timestamps_keep_their_range_or_their_digits(moment, unit):
     table = pa.table({"id": [1, 2], "at": pa.array([moment, None], pa.timestamp(unit))})
     pq.write_table(table, "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False)

@@ -17,6 +17,31 @@ import org.apache.arrow.vector.types.pojo.Field;
 record CsvTyping(SpecTree spec, Map<String, TableFile> tables) {
     private record Located(TableFile file, CsvColumn column) {}
 
+    /** The heading ID takes the spec's spelling id, where no column that could be meant has it already. */
+    void matchLetterCase() {
+        spec.keysAndTimes()
+                .filter(key -> key.side().origin(key.name(), this::has).isEmpty())
+                .forEach(key -> respell(key.name(), key.side().tables()));
+        List<String> words = spec.columnWords().toList();
+        words.stream()
+                .filter(word -> tables.keySet().stream().noneMatch(table -> has(table, word)))
+                .filter(word -> words.stream().filter(word::equalsIgnoreCase).allMatch(word::equals))
+                .forEach(word -> respell(word, spec.tables()));
+    }
+
+    private void respell(String name, List<String> among) {
+        for (String table : among) {
+            if (tables.get(table) instanceof CsvFile file) {
+                List<CsvColumn> alike = file.columns().stream()
+                        .filter(column -> column.name().equalsIgnoreCase(name))
+                        .toList();
+                if (alike.size() == 1) {
+                    alike.getFirst().rename(name);
+                }
+            }
+        }
+    }
+
     /** Refuses to guess about a column that the answer depends on. */
     void requireUnambiguous() {
         for (Located located : columns().toList()) {

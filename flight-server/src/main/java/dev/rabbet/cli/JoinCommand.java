@@ -103,9 +103,13 @@ final class JoinCommand implements Callable<Integer> {
         UnaryOperator<String> escape = escapeFormulas ? CsvOutput::escapeFormula : UnaryOperator.identity();
         try (Destination destination = Destination.open(output, escape);
                 Progress progress = new Progress()) {
-            Map<String, TableFile> tables =
-                    new InputFiles(csv, spec.keyAndTimeNames().collect(Collectors.toSet()), progress).open(locations);
+            Map<String, TableFile> tables = new InputFiles(
+                            csv,
+                            spec.keysAndTimes().map(SpecTree.SideColumn::name).collect(Collectors.toSet()),
+                            progress)
+                    .open(locations);
             var typing = new CsvTyping(spec, tables);
+            typing.matchLetterCase();
             typing.requireUnambiguous();
             typing.reconcileKeys();
             if (destination.isText()) {

@@ -4,6 +4,7 @@ import dev.rabbet.engine.RabbetException;
 import dev.rabbet.files.TerminalText;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -65,7 +66,7 @@ public final class Main {
 
     private static String describe(Throwable failure) {
         return switch (failure) {
-            case UncheckedIOException unchecked -> describe(unchecked.getCause());
+            case UncheckedIOException unchecked -> describe(Objects.requireNonNull(unchecked.getCause()));
             case IOException _, RabbetException _, CommandException _ -> String.valueOf(failure.getMessage());
             case OutOfMemoryError _ ->
                 "out of memory (" + failure.getMessage()

@@ -25,6 +25,14 @@ record SpecTree(JsonNode node) {
     private static final Pattern RENAMING =
             Pattern.compile("(?i)\\s*(?:[lr]\\.)?" + NAME + "\\s+AS\\s+" + NAME + "\\s*");
 
+    private static final Pattern WORD = Pattern.compile(NAME);
+    /** Literals, aliases, functions and the keywords that people also use as headings. */
+    private static final Pattern NOT_A_COLUMN =
+            Pattern.compile("(?i)\\binterval\\s*'[^']*'\\s*\\w*|(\\b(date|time|timestamp)\\s*)?'[^']*'|\\bas\\s+" + NAME
+                    + "|\\w+\\(|\\b[lr]\\.|\\b(case|when|end|in|is|or|from|like)\\b");
+
+    record SideColumn(SpecTree side, String name) {}
+
     record TableColumn(String table, String column) {}
 
     /** Two columns that are compared for equality, each by its name in its side. */
@@ -115,11 +123,23 @@ record SpecTree(JsonNode node) {
     }
 
     /** The key and time columns of every join. */
-    Stream<String> keyAndTimeNames() {
+    Stream<SideColumn> keysAndTimes() {
         return everyPart()
-                .flatMap(part -> Stream.of(part.node, part.node.path("asof"), part.node.path("window")))
-                .flatMap(owner -> Stream.of("on", "left_on", "right_on").map(owner::path))
-                .flatMap(SpecTree::texts);
+                .flatMap(part -> SIDES.stream()
+                        .flatMap(side -> Stream.of(part, part.side("asof"), part.side("window"))
+                                .flatMap(owner -> owner.keys(side).stream())
+                                .map(name -> new SideColumn(part.side(side), name))));
+    }
+
+    /** The words of every expression that stand where a column's name can. */
+    Stream<String> columnWords() {
+        return everyPart()
+                .flatMap(part -> Stream.of("condition", "test", "aggregate", "where", "select", "sorted_by")
+                        .map(part.node::path))
+                .flatMap(SpecTree::texts)
+                .flatMap(text ->
+                        WORD.matcher(NOT_A_COLUMN.matcher(text).replaceAll(" ")).results())
+                .map(word -> unquoted(word.group()));
     }
 
     List<KeyPair> keyPairs() {

@@ -30,7 +30,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
  */
 final class SpilledJoin extends ArrowReader {
     /** The share of memory for the rows of the large file; their index and keys need room too. */
-    private static final int MEMORY_SHARE = 4;
+    private static final int MEMORY_SHARE = 6;
 
     /** The driving rows {@code [from, to)}, and every row of the large file that shares a key with one. */
     private record Range(long from, long to, ArrowFile partners) {}

@@ -16,8 +16,8 @@ import org.apache.arrow.vector.types.pojo.Schema;
 /** Converts the rows of a surveyed file to batches. */
 final class CsvBatches extends ArrowReader {
     private static final int MOST_ROWS = 1 << 15;
-    private static final int MOST_CELLS = 1 << 20;
-    private static final int MOST_CHARACTERS = 1 << 23;
+    private static final int MOST_CELLS = 1 << 18;
+    private static final int MOST_CHARACTERS = 1 << 21;
 
     @FunctionalInterface
     private interface Converter {

@@ -11,8 +11,8 @@ import org.apache.arrow.vector.types.pojo.Field;
 
 /** A column of a CSV file, whose type a caller may still adjust to the join before reading. */
 public final class CsvColumn {
-    private final String name;
     private final int position;
+    private String name;
     private Verdict verdict;
     private ArrowType type;
     private boolean spelled;
@@ -30,6 +30,10 @@ public final class CsvColumn {
 
     public String name() {
         return name;
+    }
+
+    public void rename(String newName) {
+        name = newName;
     }
 
     public ArrowType type() {

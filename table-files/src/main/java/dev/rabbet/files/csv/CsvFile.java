@@ -67,7 +67,7 @@ public final class CsvFile implements TableFile {
             if (heading.isEmpty() && verdict instanceof ColumnSurvey.Empty) {
                 continue;
             }
-            String name = heading.isEmpty() ? "column" + (position + 1) : asKey(heading, header, options.keys());
+            String name = heading.isEmpty() ? "column" + (position + 1) : heading;
             if (!taken.add(name)) {
                 throw new TableFileException("the header of " + header.dialect().name() + ", on line " + header.line()
                         + ", names two columns \"" + name + "\"");
@@ -75,17 +75,6 @@ public final class CsvFile implements TableFile {
             columns.add(new CsvColumn(name, position, verdict));
         }
         return List.copyOf(columns);
-    }
-
-    /** The heading ID answers to the key id, unless the header has that too. */
-    private static String asKey(String heading, Header header, Set<String> keys) {
-        return keys.contains(heading)
-                ? heading
-                : keys.stream()
-                        .filter(key ->
-                                key.equalsIgnoreCase(heading) && !header.names().contains(key))
-                        .findFirst()
-                        .orElse(heading);
     }
 
     public List<CsvColumn> columns() {

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the parts of a table one after another. */
 final class ParquetBatches extends ArrowReader {
     private static final int MOST_ROWS = 1 << 15;
-    private static final long BATCH_BYTES = 1 << 23;
+    private static final long BATCH_BYTES = 1 << 21;
 
     private record OpenPart(Part part, ParquetFileReader file, ColumnReaders leaves, List<ColumnTree> columns) {}
 

@@ -56,7 +56,7 @@ class CsvFileTest {
                 "id,name,price,day\r1,Zoë,1.2345E+03,2024/3/1\r2,\"b, c\",725e-2,2024/03/15\r",
                 "id;name;price;day\n1;Zoë;1.234,5;01.03.2024\n2;b, c;7,25;15.03.2024\n;;;\n",
                 "id;name;price;day\n1;Zoë;1\u00a0234,5;01/03/2024\n\n  \n2;b, c;7,25;15/03/2024\n",
-                "ID \tname\tprice\tday\n1\tZoë\t1,234.5\t3/1/2024\n2\tb, c\t7.25\t3/15/2024\n",
+                "id \tname\tprice\tday\n1\tZoë\t1,234.5\t3/1/2024\n2\tb, c\t7.25\t3/15/2024\n",
                 "id|name|price|day|\n1|Zoë|1234.5|1 Mar 2024|\n2|b, c|7.25|March 15, 2024|\n",
                 "id, name, price, day\n1, Zoë, 1234.5, 2024-03-01\n2, \"b, c\", 7.25, 2024-03-15\n",
                 "Sales,,,\n,,,\n" + CLEAN,

@@ -1,0 +1,60 @@
+"""A file several times the memory limit, on either side, against DuckDB."""
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+from command import join, refusal
+
+LIMIT = ["--memory", "32M"]
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("large")
+    large, small = str(folder / "large.parquet"), str(folder / "small.csv")
+    duckdb.sql(
+        "SELECT i AS sale, i * 7919 % 1000 AS id, repeat(md5(i::TEXT), 6) AS note FROM range(250000) t(i)"
+    ).write_parquet(large)
+    duckdb.sql("SELECT i AS shop, (1100 - i) % 1050 AS id FROM range(1100) t(i)").write_csv(small)
+    return large, small
+
+
+def assert_output_is(query, files):
+    large, small = files
+    tables = f"WITH large AS (FROM '{large}'), small AS (FROM '{small}') "
+    expected = duckdb.sql(tables + query).to_arrow_table()
+    assert pq.read_table("out.parquet").equals(expected)
+
+
+def test_the_driving_file_is_streamed(files):
+    join(*files, "--on", "id", *LIMIT, "-o", "out.parquet")
+    assert_output_is("FROM large JOIN small USING (id) ORDER BY sale, shop", files)
+
+
+def test_messages_and_plans_name_the_streamed_file(files):
+    assert "$stream" not in refusal(*files, "--on", "shop", *LIMIT)
+    plan = join(*files, "--on", "id", *LIMIT, "--explain")
+    assert "large.parquet" in plan
+    assert "$stream" not in plan
+
+
+@pytest.mark.parametrize(
+    ("flags", "query"),
+    [
+        (["--how", "left"], "FROM small LEFT JOIN large USING (id) ORDER BY shop, sale"),
+        (["--how", "anti"], "FROM small ANTI JOIN large USING (id) ORDER BY shop"),
+        (
+            ["--aggregate", "max(note) AS most", "--right-where", "sale > 5000", "--where", "shop < 9 OR id < 9"],
+            "SELECT shop, id, max(note) AS most FROM small LEFT JOIN (FROM large WHERE sale > 5000)"
+            " USING (id) WHERE shop < 9 OR id < 9 GROUP BY ALL ORDER BY shop",
+        ),
+    ],
+)
+def test_the_other_file_waits_on_disk_and_the_order_holds(files, flags, query):
+    join(*reversed(files), "--on", "id", *flags, *LIMIT, "-o", "out.parquet")
+    assert_output_is(query, files)
+
+
+def test_max_rows_counts_the_whole_result(files):
+    flags = ["--on", "id", "--max-rows", "200000", *LIMIT, "-o", "out.arrow"]
+    assert "max_rows" in refusal(*reversed(files), *flags)

@@ -20,6 +20,7 @@
     <module>vector-ops</module>
     <module>join-kernels</module>
     <module>table-files</module>
+    <module>table-store</module>
     <module>flight-server</module>
     <module>clients/java</module>
     <module>bench</module>

@@ -93,7 +93,12 @@ final class ServeCommand implements Callable<Integer> {
         String given = System.getenv().getOrDefault("RABBET_TOKEN", "");
         String token = given.isEmpty() ? TokenFile.newToken() : given;
         RabbetServer server = new RabbetServer(new ServerSettings(
-                host, port, token, tls == null ? null : new ServerSettings.Tls(tls.certificate, tls.key), engine()));
+                host,
+                port,
+                token,
+                tls == null ? null : new ServerSettings.Tls(tls.certificate, tls.key),
+                engine(),
+                data));
         TokenFile file = given.isEmpty() ? new TokenFile(server.port(), token) : null;
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             // First, as the next server on this port may write its own as soon as the port is free.

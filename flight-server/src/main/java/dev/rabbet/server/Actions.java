@@ -1,6 +1,7 @@
 package dev.rabbet.server;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rabbet.engine.Explanation;
@@ -12,6 +13,9 @@ import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.spec.JsonObject;
 import dev.rabbet.engine.table.Catalog;
 import dev.rabbet.engine.table.Table;
+import dev.rabbet.store.Definition;
+import dev.rabbet.store.IndexDefinition;
+import dev.rabbet.store.StoredTable;
 import dev.rabbet.vector.Kernels;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,6 +41,37 @@ final class Actions {
         actions.put(
                 "materialize",
                 new Action("Keeps the result of a spec as a table", List.of("table", "spec"), this::materialize));
+        actions.put("create", new Action("Makes a stored table", Definition.FIELDS, (body, _) -> {
+            tables.create(Definition.read(body));
+            return reply();
+        }));
+        actions.put(
+                "describe",
+                new Action(
+                        "Tells how a stored table was created and prepared",
+                        List.of("table"),
+                        (body, _) -> stored(body).describe()));
+        actions.put(
+                "parts",
+                new Action(
+                        "Lists a stored table's parts",
+                        List.of("table"),
+                        (body, _) -> stored(body).parts()));
+        actions.put(
+                "optimize",
+                new Action(
+                        "Merges each partition of a stored table into one part",
+                        List.of("table"),
+                        (body, execution) -> {
+                            stored(body).optimize(execution);
+                            return reply();
+                        }));
+        actions.put(
+                "prepare",
+                new Action("Keeps an index for later joins", List.of("table", "on", "time"), (body, execution) -> {
+                    tables.prepare(body.text("table"), IndexDefinition.read(body), execution);
+                    return reply();
+                }));
         actions.put("explain", new Action("Tells how a spec is run", List.of("spec", "analyze"), this::explain));
         actions.put(
                 "stats",
@@ -67,6 +102,10 @@ final class Actions {
         return JsonNodeFactory.instance.objectNode();
     }
 
+    private StoredTable stored(JsonObject body) {
+        return tables.stored(body.text("table"));
+    }
+
     private JsonNode drop(JsonObject body) {
         if (!tables.drop(body.text("table"))) {
             throw Catalog.unknown(body.text("table"), tables.names());
@@ -75,7 +114,7 @@ final class Actions {
     }
 
     private JsonNode materialize(JsonObject body, Execution execution) {
-        String name = Tables.checked(body.text("table"));
+        String name = tables.replaceable(Tables.checked(body.text("table")));
         try (PlannedQuery query = new PlannedQuery(body.required("spec"), tables, execution)) {
             Table result = query.materialize();
             tables.put(name, result);
@@ -92,13 +131,22 @@ final class Actions {
 
     private JsonNode stats(Execution execution) {
         MemoryPool pool = execution.pool();
+        List<Gate.Running> running = gate.running();
         ObjectNode stats = reply().put("version", Actions.class.getPackage().getImplementationVersion())
                 .put("allocated_bytes", pool.allocatedBytes())
                 .put("pooled_bytes", pool.pooledBytes())
                 .put("memory_limit", pool.limit())
                 .put("vector_bits", Kernels.VECTOR_BITS)
                 .put("threads", execution.threads())
-                .put("running_calls", gate.running() - 1);
+                .put("running_calls", running.size() - 1);
+        ArrayNode requests = stats.putArray("requests");
+        running.forEach(call -> requests.addObject().put("call", call.call()).put("seconds", call.seconds()));
+        long tableBytes = tables.tableBytes(pool);
+        long indexBytes = tables.indexBytes();
+        stats.putObject("memory")
+                .put("tables", tableBytes)
+                .put("indexes", indexBytes)
+                .put("calls", Math.max(0, pool.allocatedBytes() - tableBytes - indexBytes));
         gate.errors().forEach(stats.putObject("errors")::put);
         return stats;
     }

@@ -12,7 +12,6 @@ import dev.rabbet.engine.plan.Query;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Workshop;
 import dev.rabbet.engine.spec.JsonObject;
-import dev.rabbet.engine.table.Table;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.ServerCalls;
@@ -20,7 +19,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.Channels;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.arrow.flight.impl.Flight;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
@@ -147,21 +145,16 @@ final class FlightService {
     }
 
     private List<Flight.FlightInfo> listFlights() {
-        Map<String, Table> open = tables.openAll();
-        try {
-            return open.entrySet().stream()
-                    .map(table -> info(
-                            Flight.FlightDescriptor.newBuilder()
-                                    .setType(Flight.FlightDescriptor.DescriptorType.PATH)
-                                    .addPath(table.getKey())
-                                    .build(),
-                            table.getValue().schema(),
-                            table.getValue().rows(),
-                            table.getValue().bytes()))
-                    .toList();
-        } finally {
-            open.values().forEach(Table::close);
-        }
+        return tables.list().stream()
+                .map(table -> info(
+                        Flight.FlightDescriptor.newBuilder()
+                                .setType(Flight.FlightDescriptor.DescriptorType.PATH)
+                                .addPath(table.name())
+                                .build(),
+                        table.schema(),
+                        table.rows(),
+                        table.bytes()))
+                .toList();
     }
 
     private static Flight.FlightInfo info(Flight.FlightDescriptor descriptor, Schema schema, long rows, long bytes) {

@@ -10,11 +10,13 @@ import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,15 +29,24 @@ final class Gate implements ServerInterceptor {
     private static final String SCHEME = "Bearer ";
 
     private final byte[] token;
-    private final AtomicInteger running = new AtomicInteger();
+    private final Set<Logged<?, ?>> running = ConcurrentHashMap.newKeySet();
     private final Map<String, Long> errors = new ConcurrentHashMap<>();
 
     Gate(String token) {
         this.token = token.getBytes(StandardCharsets.UTF_8);
     }
 
-    int running() {
-        return running.get();
+    /** A call that has not ended. */
+    record Running(String call, double seconds) {}
+
+    /** Oldest first. */
+    List<Running> running() {
+        return running.stream()
+                .sorted(Comparator.comparingLong(call -> call.start))
+                .map(call -> new Running(
+                        String.valueOf(call.getMethodDescriptor().getBareMethodName()),
+                        (System.nanoTime() - call.start) / 1e9))
+                .toList();
     }
 
     /** How many calls have failed, by status. */
@@ -52,7 +63,7 @@ final class Gate implements ServerInterceptor {
                     Status.UNAUTHENTICATED.withDescription(
                             "the call needs the header \"authorization: Bearer TOKEN\" with the server's token"),
                     new Metadata());
-        } else if (running.get() > Limits.CONCURRENT_CALLS) {
+        } else if (running.size() > Limits.CONCURRENT_CALLS) {
             call.close(
                     Status.RESOURCE_EXHAUSTED.withDescription("resource exhausted: the server runs at most "
                             + Limits.CONCURRENT_CALLS + " calls at once"),
@@ -84,12 +95,12 @@ final class Gate implements ServerInterceptor {
 
         Logged(ServerCall<Q, R> call) {
             super(call);
-            running.incrementAndGet();
+            running.add(this);
         }
 
         void record(Status status) {
             if (recorded.compareAndSet(false, true)) {
-                running.decrementAndGet();
+                running.remove(this);
                 if (!status.isOk()) {
                     errors.merge(status.getCode().name(), 1L, Long::sum);
                 }

@@ -6,6 +6,7 @@ import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.spec.JsonObject;
 import dev.rabbet.engine.table.Table;
 import io.grpc.stub.StreamObserver;
+import java.util.stream.Stream;
 import org.apache.arrow.flight.impl.Flight;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,8 @@ final class PutCall implements StreamObserver<FlightMessage> {
     private enum Mode {
         AT_END,
         ON_COMMIT,
-        TEMPORARY
+        TEMPORARY,
+        INSERT
     }
 
     private record Target(String name, Mode mode) {}
@@ -24,6 +26,7 @@ final class PutCall implements StreamObserver<FlightMessage> {
     private final Tables tables;
     private final Upload upload;
     private @Nullable Target target;
+    private @Nullable Insertion insertion;
     private boolean kept;
     private boolean over;
 
@@ -33,16 +36,24 @@ final class PutCall implements StreamObserver<FlightMessage> {
         upload = new Upload(call.execution().pool(), () -> {}, Long.MAX_VALUE);
     }
 
-    private static Target target(Flight.@Nullable FlightDescriptor descriptor) {
+    private Target target(Flight.@Nullable FlightDescriptor descriptor) {
         if (descriptor == null || descriptor.getType() != Flight.FlightDescriptor.DescriptorType.CMD) {
-            return new Target(Tables.checked(FlightService.tableOf(descriptor)), Mode.AT_END);
+            return new Target(tables.replaceable(Tables.checked(FlightService.tableOf(descriptor))), Mode.AT_END);
         }
-        JsonObject command = new JsonObject(FlightService.json(descriptor.getCmd()), "", "put", "temp");
-        if (command.has("put") == command.flag("temp", false)) {
-            throw RabbetException.invalid("the command of DoPut must be either {\"put\": name} or {\"temp\": true}");
+        JsonObject command = new JsonObject(FlightService.json(descriptor.getCmd()), "", "put", "insert", "temp");
+        if (Stream.of(command.has("put"), command.has("insert"), command.flag("temp", false))
+                        .filter(given -> given)
+                        .count()
+                != 1) {
+            throw RabbetException.invalid(
+                    "the command of DoPut must be one of {\"put\": name}, {\"insert\": name} and {\"temp\": true}");
+        }
+        if (command.has("insert")) {
+            insertion = new Insertion(tables.stored(command.text("insert")), call.execution());
+            return new Target(command.text("insert"), Mode.INSERT);
         }
         return command.has("put")
-                ? new Target(Tables.checked(command.text("put")), Mode.ON_COMMIT)
+                ? new Target(tables.replaceable(Tables.checked(command.text("put"))), Mode.ON_COMMIT)
                 : new Target(Tables.temporaryName(), Mode.TEMPORARY);
     }
 
@@ -50,8 +61,15 @@ final class PutCall implements StreamObserver<FlightMessage> {
     public void onNext(FlightMessage message) {
         attempt(() -> {
             try (message) {
-                upload.accept(message);
+                if (message.failure() != null) {
+                    throw message.failure();
+                }
                 target = target == null ? target(message.descriptor()) : target;
+                if (insertion == null) {
+                    upload.accept(message);
+                } else {
+                    insertion.accept(message);
+                }
             }
             if (message.metadata().equals("commit") && target.mode() != Mode.AT_END && !kept) {
                 keep(target);
@@ -61,21 +79,25 @@ final class PutCall implements StreamObserver<FlightMessage> {
     }
 
     private void keep(Target where) {
+        long rows = insertion == null ? put(where.name()) : insertion.commit();
+        kept = true;
+        String reply = JsonNodeFactory.instance
+                .objectNode()
+                .put("table", where.name())
+                .put("rows", rows)
+                .toString();
+        call.observer()
+                .onNext(Flight.PutResult.newBuilder()
+                        .setAppMetadata(ByteString.copyFromUtf8(reply))
+                        .build());
+    }
+
+    private long put(String name) {
         upload.end();
-        Table table = Table.read(upload.started(call.execution()), call.execution());
-        try (table) {
+        try (Table table = Table.read(upload.started(call.execution()), call.execution())) {
             table.summarize(call.execution());
-            tables.put(where.name(), table.retain());
-            kept = true;
-            String reply = JsonNodeFactory.instance
-                    .objectNode()
-                    .put("table", where.name())
-                    .put("rows", table.rows())
-                    .toString();
-            call.observer()
-                    .onNext(Flight.PutResult.newBuilder()
-                            .setAppMetadata(ByteString.copyFromUtf8(reply))
-                            .build());
+            tables.put(name, table.retain());
+            return table.rows();
         }
     }
 
@@ -107,6 +129,9 @@ final class PutCall implements StreamObserver<FlightMessage> {
     private void end(@Nullable Throwable failure) {
         over = true;
         upload.close();
+        if (insertion != null) {
+            insertion.close();
+        }
         call.execution().close();
         if (target != null && target.mode() == Mode.TEMPORARY) {
             tables.drop(target.name());

@@ -4,6 +4,7 @@ import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.run.Tuning;
 import dev.rabbet.engine.run.Workshop;
+import dev.rabbet.store.Store;
 import io.grpc.Server;
 import io.grpc.netty.NettyServerBuilder;
 import java.io.IOException;
@@ -25,7 +26,7 @@ public final class RabbetServer implements AutoCloseable {
 
     private final ServerSettings settings;
     private final Workshop workshop;
-    private final Tables tables = new Tables();
+    private final Tables tables;
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("rabbet-timer").daemon().factory());
     private final Server server;
@@ -34,6 +35,7 @@ public final class RabbetServer implements AutoCloseable {
     public RabbetServer(ServerSettings settings) throws IOException {
         this.settings = settings;
         workshop = new Workshop(settings.engine().threads(), settings.engine().memoryLimit(), Tuning.configured());
+        tables = new Tables(settings.data() == null ? null : new Store(settings.data(), workshop));
         Gate gate = new Gate(settings.token());
         NettyServerBuilder builder = NettyServerBuilder.forAddress(
                         new InetSocketAddress(settings.host(), settings.port()))
@@ -49,6 +51,7 @@ public final class RabbetServer implements AutoCloseable {
                 builder.useTransportSecurity(
                         tls.certificate().toFile(), tls.key().toFile());
             } catch (RuntimeException e) {
+                tables.close();
                 throw RabbetException.invalid("TLS could not be set up from " + tls.certificate() + " and " + tls.key()
                         + ": " + e.getMessage());
             }
@@ -56,6 +59,7 @@ public final class RabbetServer implements AutoCloseable {
         try {
             server = builder.build().start();
         } catch (IOException e) {
+            tables.close();
             throw new IOException(
                     "cannot listen on port " + settings.port() + " of "
                             + settings.host().getHostAddress() + ": "

@@ -10,9 +10,15 @@ import org.jspecify.annotations.Nullable;
  * Where a server listens, who may call it, and what it may use.
  *
  * @param port 0 to pick a free one
+ * @param data the folder of the stored tables; without one, there are none
  */
 public record ServerSettings(
-        InetAddress host, int port, String token, @Nullable Tls tls, EngineSettings engine) {
+        InetAddress host,
+        int port,
+        String token,
+        @Nullable Tls tls,
+        EngineSettings engine,
+        @Nullable Path data) {
     /** PEM files: a certificate chain, and its PKCS #8 key. */
     public record Tls(Path certificate, Path key) {}
 

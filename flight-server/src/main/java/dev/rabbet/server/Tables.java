@@ -1,23 +1,42 @@
 package dev.rabbet.server;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.match.PreparedIndex;
+import dev.rabbet.engine.memory.MemoryPool;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.spec.Spec;
 import dev.rabbet.engine.table.Catalog;
+import dev.rabbet.engine.table.Input;
 import dev.rabbet.engine.table.Table;
-import java.util.LinkedHashMap;
+import dev.rabbet.store.Definition;
+import dev.rabbet.store.IndexDefinition;
+import dev.rabbet.store.Listing;
+import dev.rabbet.store.Store;
+import dev.rabbet.store.StoredTable;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The server's tables by name. Whoever opens one keeps it as it was, whatever happens to the name. */
 final class Tables implements Catalog, AutoCloseable {
     private static final String TEMPORARY_PREFIX = "$temp-";
 
     private final Map<String, Table> tables = new TreeMap<>();
+    private final @Nullable Store store;
+    /** Held while a name is given out, which for a stored table waits for the disk; reads need not wait with it. */
+    private final Object naming = new Object();
+
+    /** Takes over the store. */
+    Tables(@Nullable Store store) {
+        this.store = store;
+    }
 
     /** Returns the name if a client may give it to a table. */
     static String checked(String name) {
@@ -33,54 +52,149 @@ final class Tables implements Catalog, AutoCloseable {
         return TEMPORARY_PREFIX + UUID.randomUUID();
     }
 
+    /** Throws if a memory table may not take this name. */
+    String replaceable(String name) {
+        if (store != null && store.has(name)) {
+            throw RabbetException.invalid(
+                    "\"" + name + "\" is a stored table, so it cannot be replaced; insert into it, or drop it first");
+        }
+        return name;
+    }
+
     /** Takes over the table. */
     void put(String name, Table table) {
-        Table replaced;
-        synchronized (this) {
-            replaced = tables.put(name, table);
+        try (table) {
+            Table replaced;
+            synchronized (naming) {
+                replaceable(name);
+                synchronized (this) {
+                    replaced = tables.put(name, table.retain());
+                }
+            }
+            if (replaced != null) {
+                replaced.close();
+            }
         }
-        if (replaced != null) {
-            replaced.close();
+    }
+
+    void create(Definition definition) {
+        if (store == null) {
+            throw RabbetException.invalid("stored tables need a folder: start the server with --data DIR");
+        }
+        synchronized (naming) {
+            if (isInMemory(checked(definition.table()))) {
+                throw RabbetException.invalid(
+                        "there already is a memory table \"" + definition.table() + "\"; drop it first");
+            }
+            store.create(definition);
+        }
+    }
+
+    private synchronized boolean isInMemory(String name) {
+        return tables.containsKey(name);
+    }
+
+    private Optional<StoredTable> findStored(String name) {
+        return store == null ? Optional.empty() : store.find(name);
+    }
+
+    /** Throws unless there is a stored table of this name. */
+    StoredTable stored(String name) {
+        return findStored(name)
+                .orElseThrow(() -> isInMemory(name)
+                        ? RabbetException.invalid(
+                                "\"" + name + "\" is a memory table; this needs a stored table, which create makes")
+                        : Catalog.unknown(name, names()));
+    }
+
+    void prepare(String name, IndexDefinition index, Execution execution) {
+        Optional<StoredTable> stored = findStored(name);
+        if (stored.isPresent()) {
+            stored.get().prepare(index, execution);
+            return;
+        }
+        try (Table table = openInMemory(name)) {
+            PreparedIndex.Columns columns = index.columns(table.schema());
+            try (Table whole = table.contiguous(execution)) {
+                whole.prepare(columns, execution);
+                synchronized (this) {
+                    if (tables.replace(name, table, whole)) {
+                        whole.retain();
+                        table.close();
+                    }
+                }
+            }
         }
     }
 
     /** Returns whether there was such a table. */
-    synchronized boolean drop(String name) {
-        Table dropped = tables.remove(name);
+    boolean drop(String name) {
+        Table dropped;
+        synchronized (this) {
+            dropped = tables.remove(name);
+        }
         if (dropped != null) {
             dropped.close();
         }
-        return dropped != null;
+        return dropped != null || (store != null && store.drop(name));
     }
 
     @Override
-    public synchronized Table open(Spec.Named table) {
-        Table found = tables.get(table.name());
+    public Input open(Spec.Named table) {
+        return findStored(table.name())
+                .map(stored -> stored.open(table.isFinal()))
+                .orElseGet(() -> openInMemory(table.name()));
+    }
+
+    private synchronized Table openInMemory(String name) {
+        Table found = tables.get(name);
         if (found == null) {
-            throw table.name().equals(STREAM)
+            throw name.equals(STREAM)
                     ? RabbetException.invalid(
                             STREAM + " is the batches that a client writes, so it can be named only in DoExchange")
-                    : Catalog.unknown(table.name(), names());
+                    : Catalog.unknown(name, names());
         }
         return found.retain();
     }
 
-    synchronized List<String> names() {
-        return tables.keySet().stream()
-                .filter(name -> !name.startsWith(TEMPORARY_PREFIX))
+    List<String> names() {
+        return list().stream().map(Listing::name).toList();
+    }
+
+    /** The tables that are not temporary, by name. */
+    synchronized List<Listing> list() {
+        return Stream.concat(
+                        tables.entrySet().stream()
+                                .filter(table -> !table.getKey().startsWith(TEMPORARY_PREFIX))
+                                .map(table -> new Listing(
+                                        table.getKey(),
+                                        table.getValue().schema(),
+                                        table.getValue().rows(),
+                                        table.getValue().bytes())),
+                        store == null ? Stream.empty() : store.list().stream())
+                .sorted(Comparator.comparing(Listing::name))
                 .toList();
     }
 
-    /** The listed tables, each of which the caller closes. */
-    synchronized Map<String, Table> openAll() {
-        Map<String, Table> open = new LinkedHashMap<>();
-        names().forEach(name -> open.put(name, requireNonNull(tables.get(name)).retain()));
-        return open;
+    /** The memory of the memory tables; what two share is counted once. */
+    synchronized long tableBytes(MemoryPool pool) {
+        try (Scope scope = pool.scope()) {
+            tables.values().forEach(table -> table.holdIn(scope));
+            return scope.heldBytes();
+        }
+    }
+
+    /** The memory of the prepared indexes, with the rows that a stored table keeps for them. */
+    synchronized long indexBytes() {
+        return tables.values().stream().mapToLong(Table::indexBytes).sum() + (store == null ? 0 : store.indexBytes());
     }
 
     @Override
     public synchronized void close() {
         tables.values().forEach(Table::close);
         tables.clear();
+        if (store != null) {
+            store.close();
+        }
     }
 }

@@ -1,6 +1,7 @@
 package dev.rabbet.engine.operator;
 
 import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.column.BytesColumn;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.expression.Comparison;
@@ -14,10 +15,14 @@ import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Operator;
 import dev.rabbet.engine.run.Receiver;
 import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.table.ColumnRange;
 import dev.rabbet.engine.table.Feed;
 import dev.rabbet.engine.table.Input;
+import dev.rabbet.engine.table.Snapshot;
 import dev.rabbet.engine.table.Table;
+import dev.rabbet.engine.type.Scale;
 import dev.rabbet.vector.Comparing;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -25,6 +30,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,14 +39,18 @@ import org.jspecify.annotations.Nullable;
  * Reads an input, and keeps the rows that pass its filters. Zones of a table that no row of could pass are not read.
  *
  * @param columns the slot of each of the input's columns that is read, by position
- * @param skipped counts the zones not read
+ * @param countsRows whether {@code row} must be each row's position, rather than any number that rises
+ * @param zones counts the zones, or a stored table's blocks
+ * @param skipped counts those not read
  */
 public record Scan(
         Input input,
         Map<Slot, Integer> columns,
         Slot row,
+        boolean countsRows,
         List<Expression> conjuncts,
         List<JoinFilter> filters,
+        AtomicInteger zones,
         AtomicInteger skipped)
         implements Operator {
     @Override
@@ -57,6 +68,7 @@ public record Scan(
         switch (input) {
             case Table table -> read(table, execution, filtering);
             case Feed feed -> read(feed, execution, filtering);
+            case Snapshot snapshot -> read(snapshot, execution, filtering);
         }
     }
 
@@ -67,21 +79,59 @@ public record Scan(
         return new Base(bySlot, life, row, firstRow);
     }
 
-    private void read(Table table, Execution execution, Receiver receiver) {
-        BitSet excluded = new BitSet();
+    /** What the filters say about single columns. */
+    private List<ColumnRange> ranges(Execution execution) {
+        List<ColumnRange> ranges = new ArrayList<>();
         try (Scope scope = execution.scope().fork()) {
-            for (Expression conjunct : table.zones().size() > 1 ? conjuncts : List.<Expression>of()) {
-                if (conjunct instanceof Comparison comparison) {
-                    comparison
-                            .columnRange(scope)
-                            .ifPresent(range -> exclude(table, comparison.left(), range, excluded));
+            for (Expression conjunct : conjuncts) {
+                if (conjunct instanceof Comparison comparison && comparison.boundsAColumn()) {
+                    position(comparison.left())
+                            .flatMap(column -> comparison.left().type().kind().isBytes()
+                                    ? bytes(column, comparison, scope)
+                                    : comparison.columnRange(scope).map(range -> words(column, range)))
+                            .ifPresent(ranges::add);
                 }
             }
-            filters.forEach(filter -> filter.range()
-                    .ifPresent(range -> exclude(table, filter.keys().getFirst(), range, excluded)));
         }
+        for (JoinFilter filter : filters) {
+            position(filter.keys().getFirst())
+                    .flatMap(column -> filter.range().map(range -> words(column, range)))
+                    .ifPresent(ranges::add);
+        }
+        return ranges;
+    }
+
+    private Optional<Integer> position(Expression column) {
+        return Optional.ofNullable(column instanceof Reference(Slot slot) ? columns.get(slot) : null);
+    }
+
+    private static ColumnRange words(int column, Comparison.WordRange range) {
+        return new ColumnRange.Words(column, range.low(), range.high());
+    }
+
+    private static Optional<ColumnRange> bytes(int column, Comparison comparison, Scope scope) {
+        BytesColumn constant = Scale.of(
+                        comparison.left().type(), comparison.right().type())
+                .other(comparison.right().evaluateOnce(scope), scope)
+                .bytes();
+        return constant.isNull(0)
+                ? Optional.empty()
+                : Optional.of(new ColumnRange.Bytes(
+                        column,
+                        comparison.relation().isUpperBound() ? null : constant.get(0),
+                        comparison.relation().isLowerBound() ? null : constant.get(0)));
+    }
+
+    private void read(Table table, Execution execution, Receiver receiver) {
+        BitSet excluded = new BitSet();
+        for (ColumnRange range : table.zones().size() > 1 ? ranges(execution) : List.<ColumnRange>of()) {
+            if (range instanceof ColumnRange.Words words) {
+                exclude(table, words, excluded);
+            }
+        }
+        zones.addAndGet(table.zones().size());
         skipped.addAndGet(excluded.cardinality());
-        Iterator<Table.Zone> zones = IntStream.range(0, table.zones().size())
+        Iterator<Table.Zone> remaining = IntStream.range(0, table.zones().size())
                 .filter(zone -> !excluded.get(zone))
                 .mapToObj(table.zones()::get)
                 .iterator();
@@ -89,10 +139,10 @@ public record Scan(
         execution.drive(
                 table.zones().size() - excluded.cardinality(),
                 scope -> {
-                    if (!zones.hasNext()) {
+                    if (!remaining.hasNext()) {
                         return null;
                     }
-                    Table.Zone zone = zones.next();
+                    Table.Zone zone = remaining.next();
                     return Frame.of(
                             bases.computeIfAbsent(
                                     zone.chunk(),
@@ -108,9 +158,8 @@ public record Scan(
                 receiver);
     }
 
-    private void exclude(Table table, Expression column, Comparison.WordRange range, BitSet excluded) {
-        Integer index = column instanceof Reference(Slot slot) ? columns.get(slot) : null;
-        Optional.ofNullable(index).flatMap(table::summary).ifPresent(summary -> {
+    private static void exclude(Table table, ColumnRange.Words range, BitSet excluded) {
+        table.summary(range.column()).ifPresent(summary -> {
             for (int zone = 0; zone < summary.zones().size(); zone++) {
                 Comparing.Extent extent = summary.zones().get(zone);
                 if (Math.max(extent.min(), range.low()) > Math.min(extent.max(), range.high())) {
@@ -118,6 +167,46 @@ public record Scan(
                 }
             }
         });
+    }
+
+    private void read(Snapshot snapshot, Execution execution, Receiver receiver) {
+        List<Integer> wanted = List.copyOf(columns.values());
+        Map<Slot, Integer> positions = new HashMap<>();
+        columns.keySet().forEach(slot -> positions.put(slot, positions.size()));
+        Receiver cutting = (piece, morsel) -> {
+            int size = execution.tuning().morselRows();
+            for (int from = 0; from < piece.rows(); from += size) {
+                try (Scope scope = piece.scope().fork()) {
+                    receiver.accept(
+                            piece.take(Selection.range(from, Math.min(size, piece.rows() - from)), scope), morsel);
+                }
+            }
+        };
+        BiFunction<Batch, Long, Frame> frame = (piece, firstRow) -> Frame.of(
+                base(piece, positions, row, firstRow, Base.Life.FRAME),
+                Selection.range(0, piece.rows()),
+                piece.scope());
+        try (Snapshot.Reading reading = snapshot.read(wanted, countsRows ? List.of() : ranges(execution), execution)) {
+            zones.addAndGet(reading.blocks());
+            skipped.addAndGet(reading.skippedBlocks());
+            if (!countsRows) {
+                reading.forEach(
+                        execution,
+                        (piece, morsel) -> cutting.accept(frame.apply(piece, morsel.sequence() << 32), morsel));
+                return;
+            }
+            // A piece's first position is known only when those before it have been read.
+            AtomicInteger next = new AtomicInteger();
+            AtomicLong rows = new AtomicLong();
+            execution.drive(
+                    reading.pieces(),
+                    scope -> {
+                        Batch piece =
+                                next.get() < reading.pieces() ? reading.piece(next.getAndIncrement(), scope) : null;
+                        return piece == null ? null : frame.apply(piece, rows.getAndAdd(piece.rows()));
+                    },
+                    cutting);
+        }
     }
 
     private void read(Feed feed, Execution execution, Receiver receiver) {

@@ -1,12 +1,13 @@
 package dev.rabbet.engine.plan;
 
+import java.util.Collection;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Logic;
-import dev.rabbet.engine.expression.Reference;
 import dev.rabbet.engine.join.Algorithm;
 import dev.rabbet.engine.join.Conditions;
 import dev.rabbet.engine.join.JoinMethod;
 import dev.rabbet.engine.join.JoinOperator;
+import dev.rabbet.engine.join.PreparedJoin;
 import dev.rabbet.engine.join.SortedStreamJoin;
 import dev.rabbet.engine.key.IndexKind;
 import dev.rabbet.engine.key.Key;
@@ -18,8 +19,9 @@ import dev.rabbet.engine.operator.Steps;
 import dev.rabbet.engine.run.Operator;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.run.Tuning;
-import dev.rabbet.engine.table.Table;
+import dev.rabbet.engine.table.Feed;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -44,7 +46,11 @@ final class Compiler {
     private final boolean placesFilters;
     private final IdentityHashMap<Plan.Source, List<JoinFilter>> joinFilters = new IdentityHashMap<>();
 
-    Compiler(Estimates estimates, Tuning tuning, boolean placesFilters) {
+    /** The slots that the result or an expression reads, rather than only a sort; filled on the way down. */
+    private final Set<Slot> valued;
+
+    Compiler(Estimates estimates, Tuning tuning, boolean placesFilters, Collection<Slot> output) {
+        valued = new HashSet<>(output);
         this.placesFilters = placesFilters;
         this.estimates = estimates;
         choices = new JoinChoices(estimates, tuning);
@@ -62,15 +68,19 @@ final class Compiler {
         return new Compiled(compiled.node().measure(compiled.operator()), compiled.node());
     }
 
-    private static Set<Slot> union(Set<Slot> slots, Stream<? extends Expression> expressions) {
+    private Set<Slot> union(Set<Slot> slots, Stream<? extends Expression> expressions) {
         Set<Slot> all = new LinkedHashSet<>(slots);
-        expressions.forEach(expression -> expression.addSlots(all));
+        expressions.forEach(expression -> {
+            expression.addSlots(all);
+            expression.addSlots(valued);
+        });
         return all;
     }
 
     private Compiled scan(Plan.Source source, List<Expression> conjuncts, Set<Slot> needed) {
         List<JoinFilter> filters = joinFilters.getOrDefault(source, List.of());
         Map<Slot, Integer> columns = source.positions(union(needed, conjuncts.stream()));
+        AtomicInteger zones = new AtomicInteger();
         AtomicInteger skipped = new AtomicInteger();
         PlanNode node = new PlanNode("table", source.name(), List.of());
         node.list(
@@ -85,11 +95,13 @@ final class Compiler {
                         .map(filter ->
                                 filter.keys().stream().map(Object::toString).collect(Collectors.joining(", "))
                                         + " among the other side's keys"));
-        if (source.input() instanceof Table table) {
-            node.afterRun("batches", () -> table.zones().size());
+        if (!(source.input() instanceof Feed)) {
+            node.afterRun("batches", zones::get);
             node.afterRun("batches_skipped", skipped::get);
         }
-        return new Compiled(new Scan(source.input(), columns, source.row(), conjuncts, filters, skipped), node);
+        boolean countsRows = valued.contains(source.row());
+        return new Compiled(
+                new Scan(source.input(), columns, source.row(), countsRows, conjuncts, filters, zones, skipped), node);
     }
 
     private Compiled step(Plan.Step step, Set<Slot> needed) {
@@ -102,9 +114,12 @@ final class Compiler {
                     case Plan.Filter filter -> filter.conjuncts().stream();
                     case Plan.Distinct distinct ->
                         Stream.concat(distinct.by().stream(), Stream.ofNullable(distinct.version()));
-                    case Plan.Sorted sorted -> sorted.by().stream().map(Reference::new);
+
                     default -> computed.values().stream();
                 });
+        if (step instanceof Plan.Sorted sorted) {
+            carried.addAll(sorted.by());
+        }
         step.adds().forEach(carried::remove);
         Compiled compiled = compile(step.input(), carried);
         Operator input = compiled.operator();
@@ -139,10 +154,19 @@ final class Compiler {
     private Compiled join(Plan.Join join, Set<Slot> needed) {
         JoinMethod method = choices.method(join, needed);
         List<Key> keys = method.conditions().keys();
+        valued.addAll(join.rules().reads());
         List<Key> sortedKeys = choices.sortedStreamKeys(join, method);
-        JoinOperator.Side indexed = choices.indexedSide(join, method);
+        Lookup inOther =
+                choices.lookup(join, method, JoinOperator.Side.OTHER, valued).orElse(null);
+        Lookup inDriving = inOther == null && sortedKeys.isEmpty()
+                ? choices.lookup(join, method, JoinOperator.Side.DRIVING, valued)
+                        .orElse(null)
+                : null;
+        JoinOperator.Side indexed =
+                inOther == null && inDriving == null ? choices.indexedSide(join, method) : JoinOperator.Side.OTHER;
         boolean indexesDriving = indexed == JoinOperator.Side.DRIVING;
         boolean filters = placesFilters
+                && inOther == null
                 && !keys.isEmpty()
                 && method.grouping() == Algorithm.HASH
                 && (indexesDriving
@@ -174,6 +198,21 @@ final class Compiler {
         node.put("index", choices.index(join, method, indexed));
         if (join.advice().remark() != null) {
             node.put("note", join.advice().remark());
+        }
+        if (inOther != null) {
+            node.put("index", inOther.toString());
+            return new Compiled(new PreparedJoin(driving.operator(), inOther.counting(other), method, inOther), node);
+        }
+        if (inDriving != null) {
+            node.put("index", inDriving.toString());
+            return new Compiled(
+                    PreparedJoin.ofDriving(
+                            inDriving.counting(driving),
+                            other.operator(),
+                            method,
+                            inDriving,
+                            (found, held) -> new JoinOperator(found, held, method, indexed, filter, _ -> {})),
+                    node);
         }
         Consumer<IndexKind> report = kind -> node.put("index", JoinChoices.describe(method, kind.toString()));
         UnaryOperator<Operator> whole =

@@ -17,6 +17,7 @@ import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.table.ColumnSummary;
 import dev.rabbet.engine.table.Feed;
+import dev.rabbet.engine.table.Snapshot;
 import dev.rabbet.engine.table.Table;
 import dev.rabbet.vector.Comparing;
 import java.util.HashMap;
@@ -40,6 +41,9 @@ final class Estimates {
     private record Origin(Table table, int column) {}
 
     private final Map<Slot, Origin> origins = new HashMap<>();
+    /** The rows of each stored table that has a key of one column, by that column. */
+    private final Map<Slot, Long> storedKeys = new HashMap<>();
+
     private final IdentityHashMap<Plan, Double> rows = new IdentityHashMap<>();
     private final Scope scope;
 
@@ -48,6 +52,9 @@ final class Estimates {
         for (Plan.Source source : sources(plan)) {
             for (int column = 0; column < source.columns().size() && source.input() instanceof Table table; column++) {
                 origins.put(source.columns().get(column), new Origin(table, column));
+            }
+            if (source.input() instanceof Snapshot snapshot && snapshot.key().size() == 1) {
+                storedKeys.put(source.columns().get(snapshot.key().getFirst()), Math.max(1, snapshot.expectedRows()));
             }
         }
     }
@@ -65,7 +72,10 @@ final class Estimates {
     /** How many different values a key has in the table it comes from; 1 if that is not known. */
     double distinct(Expression key) {
         Origin origin = origin(key);
-        return origin == null ? 1 : origin.table().distinct(origin.column());
+        if (origin != null) {
+            return origin.table().distinct(origin.column());
+        }
+        return key instanceof Reference(Slot slot) ? storedKeys.getOrDefault(slot, 1L) : 1;
     }
 
     /** The rows of the table that a key comes from. */
@@ -119,10 +129,11 @@ final class Estimates {
         if (known == null) {
             known = switch (plan) {
                 case Plan.Source source ->
-                    (double)
-                            (source.input() instanceof Table table
-                                    ? table.rows()
-                                    : ((Feed) source.input()).expectedRows());
+                    switch (source.input()) {
+                        case Table table -> (double) table.rows();
+                        case Feed feed -> (double) feed.expectedRows();
+                        case Snapshot snapshot -> (double) snapshot.expectedRows();
+                    };
                 case Plan.Filter filter -> rows(filter.input()) * share(filter);
                 case Plan.Step step -> rows(step.input());
                 case Plan.Join join -> joined(join);

@@ -16,6 +16,7 @@ import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.run.Tuning;
 import dev.rabbet.engine.spec.Tree;
 import dev.rabbet.engine.table.Feed;
+import dev.rabbet.engine.table.Table;
 import dev.rabbet.vector.Comparing;
 import java.util.List;
 import java.util.Optional;
@@ -29,6 +30,9 @@ record JoinChoices(Estimates estimates, Tuning tuning) {
 
     /** Indexing the driving side means holding it, and looking its keys up as well, so it must be clearly smaller. */
     private static final double SMALLER_RATIO = 3;
+
+    /** A row costs several times as much through a prepared index as through one built for the join. */
+    private static final double LOOKUP_RATIO = 8;
 
     JoinMethod method(Plan.Join join, Set<Slot> needed) {
         JoinRules rules = join.rules();
@@ -91,9 +95,45 @@ record JoinChoices(Estimates estimates, Tuning tuning) {
                 && method.grouping() == Algorithm.HASH
                 && !method.conditions().keys().isEmpty();
         boolean smaller = free
-                && Estimates.sources(join.driving()).stream().noneMatch(source -> source.input() instanceof Feed)
+                && !isStreamed(join.driving())
                 && SMALLER_RATIO * estimates.rows(join.driving()) < estimates.rows(join.other());
         return smaller ? JoinOperator.Side.DRIVING : JoinOperator.Side.OTHER;
+    }
+
+    /**
+     * A prepared index on one side that the other side's rows can look their partners up in.
+     *
+     * @param valued the slots whose values matter, not just their order
+     */
+    Optional<Lookup> lookup(Plan.Join join, JoinMethod method, JoinOperator.Side side, Set<Slot> valued) {
+        JoinRules rules = join.rules();
+        boolean driving = side == JoinOperator.Side.DRIVING;
+        Algorithm asked = join.advice().algorithm();
+        if ((asked != Algorithm.AUTO && asked != Algorithm.HASH)
+                || !(driving
+                        ? rules.drivingRowsAreIndependent() && rules.dropsUnmatched()
+                        : rules.ignoresNonCandidates())) {
+            return Optional.empty();
+        }
+        Plan probing = driving ? join.other() : join.driving();
+        Conditions conditions = driving
+                ? Conditions.of(rules.conditions(), /* driving= */ method.other(), /* other= */ method.driving())
+                : method.conditions();
+        return Lookup.Side.of(driving ? join.driving() : join.other(), driving ? method.driving() : method.other())
+                // The rows found in a stored table are numbered afresh by each look-up, and a driving side has only
+                // one.
+                .filter(found -> found.source().input() instanceof Table
+                        || !(driving ? valued : found.needed())
+                                .contains(found.source().row()))
+                .flatMap(found -> {
+                    double rows = Math.max(estimates.rows(found.source()), LOOKUP_RATIO * tuning.morselRows());
+                    return Lookup.of(found, conditions, driving ? null : rules.timing(), (long) rows / 2)
+                            .filter(_ -> isStreamed(probing) || LOOKUP_RATIO * estimates.rows(probing) <= rows);
+                });
+    }
+
+    private static boolean isStreamed(Plan plan) {
+        return Estimates.sources(plan).stream().anyMatch(source -> source.input() instanceof Feed);
     }
 
     /** The keys that the other side is sorted by, if it is a stream that need not be held whole; else none. */

@@ -51,7 +51,7 @@ public final class PlannedQuery implements Query {
                                     ? relation.plan()
                                     : PushDown.apply(relation.plan(), execution.scope()),
                             request.ordered());
-            compiled = new Compiler(estimates, execution.tuning(), !SWITCHED_OFF.contains("join-filters"))
+            compiled = new Compiler(estimates, execution.tuning(), !SWITCHED_OFF.contains("join-filters"), output)
                     .compile(plan, new LinkedHashSet<>(output));
         } catch (RuntimeException | Error e) {
             close();

@@ -124,7 +124,7 @@ final class StreamPlanner {
 
     private Relation table(Plan plan, Set<Slot> needed) {
         Estimates estimates = new Estimates(plan, execution.scope());
-        Operator operator = new Compiler(estimates, execution.tuning(), true)
+        Operator operator = new Compiler(estimates, execution.tuning(), true, needed)
                 .compile(new JoinOrder(estimates).apply(plan, true), needed)
                 .operator();
         return add(new TableSide(operator, needed, execution));

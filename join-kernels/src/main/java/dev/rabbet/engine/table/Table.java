@@ -6,10 +6,15 @@ import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.match.PreparedIndex;
+import dev.rabbet.engine.match.Probe;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.MemoryPool;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Base;
 import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.run.Tuning;
 import dev.rabbet.engine.type.Fields;
 import dev.rabbet.engine.type.Scale;
@@ -25,11 +30,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** An immutable table in memory. Each holder closes it once; see {@link #retain}. */
 public final class Table implements Input {
@@ -48,6 +55,7 @@ public final class Table implements Input {
     private final AtomicInteger holders = new AtomicInteger(1);
     private final Map<Integer, Optional<ColumnSummary>> summaries = new ConcurrentHashMap<>();
     private final Map<Integer, Double> distinct = new ConcurrentHashMap<>();
+    private final List<PreparedIndex> indexes = new CopyOnWriteArrayList<>();
 
     /** Takes over the chunks, as they are. */
     public Table(Schema schema, List<Batch> chunks, MemoryPool pool, Tuning tuning) {
@@ -104,6 +112,43 @@ public final class Table implements Input {
         }
     }
 
+    /** The same rows with each column in one piece, which the caller closes; this table, if they are already. */
+    public Table contiguous(Execution execution) {
+        return chunks.size() == 1 ? retain() : contiguous(schema, chunks, execution);
+    }
+
+    /** Keeps an index for as long as the table lives, which must be {@linkplain #contiguous(Execution) in one piece}. */
+    public synchronized void prepare(PreparedIndex.Columns columns, Execution execution) {
+        if (indexes.stream().noneMatch(index -> index.columns().equals(columns))) {
+            indexes.add(new PreparedIndex(columns, schema.getFields(), chunks.getFirst(), execution));
+        }
+    }
+
+    /** Its prepared indexes, if it has any. */
+    public Optional<Prepared> prepared() {
+        return indexes.isEmpty() ? Optional.empty() : Optional.of(new Indexes(chunks.getFirst(), List.copyOf(indexes)));
+    }
+
+    private record Indexes(Batch batch, List<PreparedIndex> built) implements Prepared {
+        @Override
+        public List<PreparedIndex.Columns> indexes() {
+            return built.stream().map(PreparedIndex::columns).toList();
+        }
+
+        @Override
+        public @Nullable Frame find(int index, Probe probe, Map<Slot, Integer> columns, Slot row, Scope scope) {
+            Selection found = built.get(index).find(probe, _ -> true, scope);
+            Map<Slot, Column> bySlot = new HashMap<>();
+            columns.forEach((slot, position) -> bySlot.put(slot, batch.columns().get(position)));
+            return found == null ? null : Frame.of(new Base(bySlot, Base.Life.REQUEST, row, 0), found, scope);
+        }
+    }
+
+    /** The memory of its prepared indexes. */
+    public long indexBytes() {
+        return indexes.stream().mapToLong(PreparedIndex::bytes).sum();
+    }
+
     /** Adds a holder. Only a present holder may call this. */
     public Table retain() {
         holders.incrementAndGet();
@@ -122,9 +167,13 @@ public final class Table implements Input {
     /** The memory that it keeps alive. */
     public long bytes() {
         try (Scope scope = pool.scope()) {
-            chunks.forEach(chunk -> chunk.columns().forEach(column -> column.holdIn(scope)));
+            holdIn(scope);
             return scope.heldBytes();
         }
+    }
+
+    public void holdIn(Scope scope) {
+        chunks.forEach(chunk -> chunk.columns().forEach(column -> column.holdIn(scope)));
     }
 
     public List<Batch> chunks() {
@@ -223,6 +272,7 @@ public final class Table implements Input {
     public void close() {
         if (holders.decrementAndGet() == 0) {
             chunks.forEach(Batch::close);
+            indexes.forEach(PreparedIndex::close);
         }
     }
 

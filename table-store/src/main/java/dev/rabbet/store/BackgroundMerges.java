@@ -1,0 +1,54 @@
+package dev.rabbet.store;
+
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Workshop;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one merge at a time, and gives the tables turns. */
+final class BackgroundMerges implements AutoCloseable {
+    private final Workshop workshop;
+    private final ExecutorService thread = Executors.newSingleThreadExecutor(
+            Thread.ofPlatform().name("rabbet-merges").daemon().factory());
+    private final Set<StoredTable> queued = new HashSet<>();
+    private @Nullable Execution running;
+
+    BackgroundMerges(Workshop workshop) {
+        this.workshop = workshop;
+    }
+
+    /** Gives the table a turn, if it wants background merges. A merge that succeeds asks for the next. */
+    synchronized void consider(StoredTable table) {
+        if (table.definition().backgroundMerges() && !thread.isShutdown() && queued.add(table)) {
+            thread.execute(() -> merge(table));
+        }
+    }
+
+    private void merge(StoredTable table) {
+        try (Execution execution = workshop.begin()) {
+            synchronized (this) {
+                if (!queued.remove(table)) {
+                    return;
+                }
+                running = execution;
+            }
+            table.mergeOnce(1, execution);
+        }
+    }
+
+    /** Cancels the running merge, and waits for it to end. */
+    @Override
+    public void close() {
+        synchronized (this) {
+            thread.shutdown();
+            queued.clear();
+            if (running != null) {
+                running.cancel();
+            }
+        }
+        thread.close();
+    }
+}

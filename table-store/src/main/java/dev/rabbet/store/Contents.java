@@ -1,0 +1,154 @@
+package dev.rabbet.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.table.ColumnRange;
+import dev.rabbet.engine.table.Prepared;
+import dev.rabbet.engine.table.Snapshot;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** A table between two changes. It keeps its files and indexes alive; each holder closes it once. */
+final class Contents implements AutoCloseable {
+    private final Manifest manifest;
+    private final @Nullable Layout layout;
+    private final Map<String, PartFile> files;
+    private final @Nullable Resident resident;
+    private final long rows;
+    private final Holders holders = new Holders(this::free);
+
+    /** Takes over the resident rows, and becomes a holder of those files, by name, that the manifest lists. */
+    Contents(Manifest manifest, @Nullable Layout layout, Map<String, PartFile> files, @Nullable Resident resident) {
+        this.manifest = manifest;
+        this.layout = layout;
+        this.resident = resident;
+        this.files = manifest.parts().stream()
+                .map(part -> part.file().name())
+                .collect(Collectors.toMap(
+                        name -> name, name -> requireNonNull(files.get(name)).retain()));
+        rows = manifest.parts().stream().mapToLong(part -> part.file().rows()).sum();
+    }
+
+    Manifest manifest() {
+        return manifest;
+    }
+
+    /** Absent until the first insert. */
+    @Nullable
+    Layout layout() {
+        return layout;
+    }
+
+    Map<String, PartFile> files() {
+        return files;
+    }
+
+    /** Absent if the table has no index, or there was no room for it. */
+    @Nullable
+    Resident resident() {
+        return resident;
+    }
+
+    List<Run> runs(List<Part> parts) {
+        return parts.stream()
+                .map(part -> new Run(requireNonNull(files.get(part.file().name())), part.firstPlace()))
+                .toList();
+    }
+
+    /** The parts of each partition, oldest first. */
+    Collection<List<Part>> partitions() {
+        return manifest.parts().stream()
+                .collect(Collectors.groupingBy(Part::partition, LinkedHashMap::new, Collectors.toList()))
+                .values();
+    }
+
+    Contents retain() {
+        holders.add();
+        return this;
+    }
+
+    /** Hands the caller's hold on to a snapshot. The table must have its columns. */
+    Snapshot snapshot(Keep keep) {
+        return new View(keep);
+    }
+
+    private final class View implements Snapshot {
+        private final Layout known = requireNonNull(layout);
+        private final Keep keep;
+
+        View(Keep keep) {
+            this.keep = keep;
+        }
+
+        @Override
+        public Schema schema() {
+            return known.shown();
+        }
+
+        @Override
+        public long expectedRows() {
+            return rows;
+        }
+
+        @Override
+        public Object version() {
+            // A layout is equal only to itself, and so stands for the table; merges change only the unmerged rows.
+            return keep == Keep.VISIBLE ? List.of(known, manifest.inserts()) : manifest;
+        }
+
+        @Override public List<Integer> key() {
+            return known.key();
+        }
+
+        @Override
+        public Optional<Prepared> prepared() {
+            return Optional.ofNullable(keep == Keep.VISIBLE ? resident : null);
+        }
+
+        @Override
+        public Reading read(List<Integer> columns, List<ColumnRange> ranges, Execution execution) {
+
+            return new MergedReading(
+                    known, runs(manifest.parts()), keep, columns, KeyRange.of(ranges, known.key()), execution) {
+                @Override
+                public Batch piece(int index, Scope scope) {
+                    Batch plain = super.piece(index, scope);
+                    return new Batch(
+                            plain.rows(),
+                            IntStream.range(0, columns.size())
+                                    .mapToObj(i -> known.show(
+                                            columns.get(i), plain.columns().get(i), scope))
+                                    .toList(),
+                            scope);
+                }
+            };
+        }
+
+        @Override
+        public void close() {
+            Contents.this.close();
+        }
+    }
+
+    @Override
+    public void close() {
+        holders.remove();
+    }
+
+    private void free() {
+        files.values().forEach(PartFile::close);
+        if (resident != null) {
+            resident.close();
+        }
+    }
+}

@@ -1,0 +1,156 @@
+package dev.rabbet.store;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.Suggestions;
+import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.ListColumn;
+import dev.rabbet.engine.column.StructColumn;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.type.Casts;
+import dev.rabbet.engine.type.CommonType;
+import dev.rabbet.engine.type.Fields;
+import dev.rabbet.engine.type.Kind;
+import dev.rabbet.engine.type.Type;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the batches of one insert into a table's stored columns. They may come in any order, and in narrower types. */
+final class Fitting {
+    private interface Conversion {
+        Column apply(Column plain, Scope scope);
+    }
+
+    private record Source(Field target, int position, Conversion conversion) {}
+
+    private final List<Source> sources = new ArrayList<>();
+
+    /** Throws, naming the column, if the schema does not fit. */
+    Fitting(Layout layout, Schema arriving) {
+        Map<String, Integer> positions = new LinkedHashMap<>();
+        arriving.getFields().forEach(field -> positions.put(field.getName(), positions.size()));
+        List<String> names =
+                layout.shown().getFields().stream().map(Field::getName).toList();
+        Set<String> known = new HashSet<>(names);
+        for (String name : positions.keySet()) {
+            if (!known.contains(name)) {
+                throw RabbetException.invalid(
+                        "the table has no column \"" + name + "\"" + Suggestions.nearest(name, names));
+            }
+        }
+        for (Field target : layout.shown().getFields()) {
+            Integer position = positions.get(target.getName());
+            if (position == null) {
+                throw RabbetException.invalid("the column \"" + target.getName() + "\" is missing");
+            }
+            Field source = arriving.getFields().get(position);
+            Conversion conversion = conversion(Encodings.plain(source), Encodings.plain(target));
+            if (conversion == null) {
+                throw RabbetException.invalid("the column \"" + target.getName() + "\" is " + Type.of(source)
+                        + ", which does not always fit the table's " + Type.of(target) + "; cast it first");
+            }
+            sources.add(new Source(target, position, conversion));
+        }
+    }
+
+    /** Absent if some value could be lost or changed. */
+    private static @Nullable Conversion conversion(Field from, Field to) {
+        if (Fields.sameType(to, from)) {
+            return (column, _) -> column;
+        }
+        Type source = Type.of(from);
+        Type target = Type.of(to);
+        if (source.kind() == Kind.NULL) {
+            return (column, scope) -> Fields.nulls(to, column.length(), scope);
+        }
+        if (Fields.isSpelled(to)) {
+            return null;
+        }
+        if (target.kind() == Kind.LIST || target.kind() == Kind.STRUCT) {
+            return source.kind() == target.kind() ? nested(source, target) : null;
+        }
+        return CommonType.exact(target, source)
+                        .filter(common -> holds(target, common))
+                        .isPresent()
+                ? (column, scope) -> Casts.cast(source, target, Type.values(from, column, scope), scope)
+                : null;
+    }
+
+    private static boolean holds(Type target, Type common) {
+        return switch (target.kind()) {
+            case TEXT, BINARY -> common.kind() == target.kind() && target.width() < 0;
+            case DECIMAL ->
+                common.kind() == Kind.DECIMAL
+                        && common.precision() == target.precision()
+                        && common.scale() == target.scale();
+            default -> common.arrow().equals(target.arrow());
+        };
+    }
+
+    private static @Nullable Conversion nested(Type source, Type target) {
+        boolean isList = target.kind() == Kind.LIST;
+        boolean isStrict = target.arrow() instanceof ArrowType.FixedSizeList || target.arrow() instanceof ArrowType.Map;
+        if (source.children().size() != target.children().size()
+                || (isStrict && !source.arrow().equals(target.arrow()))) {
+            return null;
+        }
+        List<String> names = source.children().stream().map(Field::getName).toList();
+        List<Source> children = new ArrayList<>();
+        for (Field to : target.children()) {
+            int position = isList ? 0 : names.indexOf(to.getName());
+            Field from = position < 0 ? null : source.children().get(position);
+            Conversion conversion =
+                    from == null || (from.isNullable() && !to.isNullable()) ? null : conversion(from, to);
+            if (conversion == null) {
+                return null;
+            }
+            children.add(new Source(to, position, conversion));
+        }
+        int fixedSize = target.arrow() instanceof ArrowType.FixedSizeList list ? list.getListSize() : 0;
+        return (column, scope) -> column instanceof ListColumn list
+                ? new ListColumn(
+                        list.length(),
+                        list.validity(),
+                        list.offsets(),
+                        children.getFirst().conversion().apply(list.items(), scope),
+                        fixedSize,
+                        list.longest())
+                : new StructColumn(
+                        column.length(),
+                        column.validity(),
+                        children.stream()
+                                .map(child -> child.conversion()
+                                        .apply(
+                                                ((StructColumn) column)
+                                                        .children()
+                                                        .get(child.position()),
+                                                scope))
+                                .toList());
+    }
+
+    /** The batch's columns in the table's order and types, without encodings. */
+    List<Column> apply(Batch batch, Scope scope) {
+        List<Column> columns = new ArrayList<>();
+        for (Source source : sources) {
+            try {
+                Column plain = Encodings.decode(batch.columns().get(source.position()), scope);
+                if (!source.target().isNullable() && Bitmaps.count(plain.validity(), batch.rows()) < batch.rows()) {
+                    throw RabbetException.invalid("it holds a null, but the table declares it not null");
+                }
+                columns.add(source.conversion().apply(plain, scope));
+            } catch (RabbetException e) {
+                throw e.within("the column \"" + source.target().getName() + "\"");
+            }
+        }
+        return columns;
+    }
+}

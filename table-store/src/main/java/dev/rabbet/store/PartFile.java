@@ -1,0 +1,131 @@
+package dev.rabbet.store;
+
+import dev.rabbet.engine.arrow.BatchDecoder;
+import dev.rabbet.engine.arrow.RawBatch;
+import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An immutable Arrow IPC file of rows in key order. Its record batches are <i>blocks</i>; a <i>directory</i> between the
+ * last and the footer says where each column of each block is, so that one can be read and checked without the rest.
+ *
+ * <p>The manifest has the directory's checksum, and the directory each column's, so no byte is used unchecked. Each
+ * holder closes it once, and after the last it is deleted, unless a manifest lists it.
+ */
+final class PartFile implements AutoCloseable {
+    /** What a manifest knows of the file. */
+    record Summary(String name, long rows, long bytes, Extent directory) {}
+
+    /** Some bytes of the file, and their CRC-32C. */
+    record Extent(long offset, long bytes, long checksum) {}
+
+    /** The rows of one record batch, with the {@linkplain KeyRange fences} of the first and the last. */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Block(int rows, byte[] first, byte[] last, List<Chunk> columns) {}
+
+    /**
+     * One column of one block.
+     *
+     * @param nodes the length and the null count of each array
+     * @param buffers the size of each buffer, before it is padded to a multiple of eight
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Chunk(Extent extent, long[] nodes, long[] buffers, long[] variadicCounts) {}
+
+    private final Folder folder;
+    private final Summary summary;
+    private final Holders holders = new Holders(this::free);
+    private volatile boolean listed;
+    private @Nullable List<Block> blocks;
+
+    PartFile(Folder folder, Summary summary) {
+        this.folder = folder;
+        this.summary = summary;
+    }
+
+    Summary summary() {
+        return summary;
+    }
+
+    /** Says whether a manifest on disk may list it. */
+    void setListed(boolean value) {
+        listed = value;
+    }
+
+    PartFile retain() {
+        holders.add();
+        return this;
+    }
+
+    synchronized List<Block> blocks() {
+        if (blocks == null) {
+            try (FileChannel channel = FileChannel.open(folder.resolve(summary.name()))) {
+                ByteBuffer json =
+                        ByteBuffer.allocate(Math.toIntExact(summary.directory().bytes()));
+                read(channel, summary.directory(), json);
+                blocks = List.of(Disk.JSON.readValue(json.array(), Block[].class));
+            } catch (IOException e) {
+                throw folder.unreadable(summary.name(), e);
+            }
+        }
+        return blocks;
+    }
+
+    /** Some columns of a block, which the caller closes. The decoder's schema has their fields. */
+    Batch read(Block block, List<Integer> columns, BatchDecoder decoder, Scope lane) {
+        RawBatch raw = new RawBatch(block.rows(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        // Opening costs microseconds, and leaves no limit on the number of parts.
+        try (Scope scope = lane.fork();
+                FileChannel channel = FileChannel.open(folder.resolve(summary.name()))) {
+            for (int column : columns) {
+                Chunk chunk = block.columns().get(column);
+                Buffer body = scope.allocate(chunk.extent().bytes());
+                read(channel, chunk.extent(), Disk.view(body));
+                for (int i = 0; i < chunk.nodes().length; i += 2) {
+                    raw.nodes().add(new ArrowFieldNode(chunk.nodes()[i], chunk.nodes()[i + 1]));
+                }
+                long at = 0;
+                for (long size : chunk.buffers()) {
+                    raw.buffers().add(body.slice(at, size));
+                    at += (size + 7) & -8;
+                }
+                Arrays.stream(chunk.variadicCounts()).forEach(raw.variadicCounts()::add);
+            }
+            return decoder.decode(raw);
+        } catch (IOException e) {
+            throw folder.unreadable(summary.name(), e);
+        }
+    }
+
+    private static void read(FileChannel channel, Extent extent, ByteBuffer into) throws IOException {
+        while (into.hasRemaining()) {
+            if (channel.read(into, extent.offset() + into.position()) < 0) {
+                throw new EOFException("a file is damaged, as it ends too soon");
+            }
+        }
+        if (Disk.checksum(into.flip()) != extent.checksum()) {
+            throw new IOException("a file is damaged, as its checksum shows");
+        }
+    }
+
+    @Override
+    public void close() {
+        holders.remove();
+    }
+
+    private void free() {
+        if (!listed) {
+            folder.deletePart(summary.name());
+        }
+    }
+}

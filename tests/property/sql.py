@@ -1,0 +1,115 @@
+"""Expressions that carry their own meaning, so that the reference needs no parser."""
+
+import math
+import operator
+from fractions import Fraction
+
+from property.values import rank
+
+RELATIONS = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+INEQUALITIES = ["<", "<=", ">", ">="]
+NULL_SAFE = ["IS DISTINCT FROM", "IS NOT DISTINCT FROM"]
+
+
+class Sql(str):
+    """SQL text. `value(left, right)` is its value for a pair of rows, each a dict."""
+
+    def __new__(cls, text, value, **facts):
+        self = super().__new__(cls, text)
+        self.value = value
+        self.__dict__.update(facts)
+        return self
+
+
+def column(name):
+    """`l.x`, `r.x`, or a side's own `x`."""
+    side, _, bare = name.rpartition(".")
+    return Sql(name, (lambda _, right: right[bare]) if side == "r" else (lambda left, _: left[bare]), name=bare)
+
+
+def constant(value, text=None):
+    return Sql(text or str(value), lambda *_: value)
+
+
+def named(expression, name):
+    return Sql(f"{expression} AS {name}", expression.value, name=name)
+
+
+def _rounded(first, second):
+    """A decimal beside a float is rounded to the nearest double."""
+    if type(first) is float and type(second) is Fraction:
+        return first, float(second)
+    if type(first) is Fraction and type(second) is float:
+        return float(first), second
+    return first, second
+
+
+def compare(first, relation, second):
+    def value(left, right):
+        one, other = _rounded(first.value(left, right), second.value(left, right))
+        if relation in NULL_SAFE:
+            return (rank(one) == rank(other)) == ("NOT" in relation)
+        return None if one is None or other is None else RELATIONS[relation](rank(one), rank(other))
+
+    return Sql(f"({first} {relation} {second})", value, parts=(first, relation, second))
+
+
+def between(operand, low, high):
+    return Sql(f"({operand} BETWEEN {low} AND {high})", both(compare(operand, ">=", low), compare(operand, "<=", high)).value)
+
+
+def compute(first, symbol, second):
+    """Exact, unless an operand is a float."""
+    apply = {"+": operator.add, "-": operator.sub, "*": operator.mul, "%": lambda a, b: int(math.fmod(a, b))}[symbol]
+
+    def value(left, right):
+        one, other = first.value(left, right), second.value(left, right)
+        return None if one is None or other is None else apply(one, other)
+
+    return Sql(f"({first} {symbol} {second})", value)
+
+
+def _strict(text, operand, apply):
+    return Sql(text, lambda *pair: None if (value := operand.value(*pair)) is None else apply(value))
+
+
+def absolute(operand):
+    return _strict(f"abs({operand})", operand, abs)
+
+
+def negation(operand):
+    return _strict(f"(NOT {operand})", operand, operator.not_)
+
+
+def is_null(operand):
+    return Sql(f"({operand} IS NULL)", lambda *pair: operand.value(*pair) is None)
+
+
+def quantify(truths, decisive):
+    """Three-valued OR (`decisive` is True) or AND (False)."""
+    unknown = False
+    for truth in truths:
+        if truth is decisive:
+            return decisive
+        unknown |= truth is None
+    return None if unknown else not decisive
+
+
+def both(*parts):
+    return Sql(" AND ".join(parts), lambda *pair: quantify((part.value(*pair) for part in parts), False), conjuncts=parts)
+
+
+def either(*parts):
+    return Sql(f"({' OR '.join(parts)})", lambda *pair: quantify((part.value(*pair) for part in parts), True))
+
+
+def aggregate(function, operand, name):
+    """With no operand, `count(*)`."""
+    return Sql(f"{function}({operand or '*'}) AS {name}", (operand or constant(1)).value, function=function, name=name)

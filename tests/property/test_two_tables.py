@@ -1,0 +1,72 @@
+"""Joins of two tables give the reference's answer, whatever the algorithm, threads, batches or stream."""
+
+from dataclasses import replace
+
+import pytest
+
+from property import two_tables
+from property.checking import Trial, cases
+from property.reference import keys_of
+from property.values import rank
+
+DRAWS = {
+    two_tables.equality: 110,
+    two_tables.payloads: 40,
+    two_tables.conditions: 70,
+    two_tables.subqueries: 70,
+    two_tables.asof: 50,
+    two_tables.window: 50,
+}
+
+
+def forced(case, algorithm):
+    """The case with an algorithm, which may be refused only if the condition or test decides whether it applies."""
+    sure = algorithm == "nested_loop" or (algorithm != "range" and keys_of(case.spec)[0])
+    excuses = () if sure else (f'algorithm "{algorithm}" needs',)
+    return replace(case.but(algorithm=algorithm), excuses=case.excuses + excuses)
+
+
+def variants(rng, case):
+    yield case
+    algorithms = ["hash", "merge", "nested_loop"] + ["range"] * ("condition" in case.spec or "test" in case.spec)
+    small = len(case.tables["left"].rows) * len(case.tables["right"].rows) < 100_000
+    for algorithm in algorithms:
+        if small or algorithm != "nested_loop":
+            variant = forced(case, algorithm).streaming(rng.choice([None, None, "left", "right"]))
+            yield variant.but(order=rng.choice(["left", "left", "any"]))
+    yield case.but(order="any")
+    yield case.streaming(rng.choice(two_tables.SIDES))
+
+
+@pytest.mark.parametrize("draw", DRAWS, ids=lambda draw: draw.__name__)
+def test_every_way_of_running_a_join_gives_the_reference_answer(servers, draw):
+    for seed, rng, case in cases(draw, DRAWS[draw]):
+        trial, server = Trial(case), servers.any(rng)
+        for variant in variants(rng, case):
+            trial.check(server, variant, seed)
+
+
+def sorted_stream(rng):
+    """A keyed join with one side streamed under sorted_by. One promise in four is left to chance."""
+    draws = [two_tables.equality] * 3 + list(DRAWS)
+    case = rng.choice(draws)(rng)
+    while not (keys := keys_of(case.spec)[0]):
+        case = rng.choice(draws)(rng)
+    streamed = rng.choice(two_tables.SIDES)
+    promised = keys[: rng.randint(1, len(keys))]
+    broken = rng.random() < 0.25
+    tables = dict(case.tables)
+    for name, data in case.tables.items():
+        if not broken if name == streamed else rng.random() < 0.6:
+            places = [list(data.types).index(key) for key in promised]
+            tables[name] = data.with_rows(sorted(data.rows, key=lambda row: [rank(row[i]) for i in places]))  # noqa: B023
+    side = case.spec[streamed] if isinstance(case.spec[streamed], dict) else {"table": streamed}
+    case = case.but(**{streamed: {**side, "sorted_by": promised}}).streaming(streamed)
+    return replace(case, tables=tables, excuses=case.excuses + ("sorted_by",) * broken)
+
+
+def test_a_sorted_stream_gives_the_answer_and_a_broken_promise_gives_no_other(servers):
+    for seed, rng, case in cases(sorted_stream, 60):
+        trial, server = Trial(case), servers.any(rng)
+        for variant in (case, case.but(order="any"), case.but(algorithm="merge", order=rng.choice(["left", "any"]))):
+            trial.check(server, variant, seed)

@@ -87,6 +87,7 @@ class Trial:
         self.case = case
         self.arrow = {name: data.arrow() for name, data in case.tables.items()}
         self.loaded = set()
+        self.answered = False
         self.refusal = self.relation = self.rows = None
         try:
             self.relation = reference.answer(case.spec, case.tables)
@@ -111,6 +112,7 @@ class Trial:
             allowed = [*case.excuses, *([self.refusal] if self.refusal else [])]
             excused = isinstance(error, REFUSED) and any(words in str(error) for words in allowed)
             return None if excused else f"failed: {str(error)[:400]}"
+        self.answered = True
         if self.refusal:
             return f"answered, where {self.refusal} should have refused"
         if got.column_names != list(self.relation.types):

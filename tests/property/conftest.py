@@ -4,7 +4,8 @@ import pytest
 
 from support.server import Server
 
-TINY = "-Drabbet.tuning=tiny"
+# On tables this small, the optimising compiler would take more time than the joins.
+TINY = "-Drabbet.tuning=tiny -XX:TieredStopAtLevel=1"
 SETUPS = {
     "tiny, 1 thread": (1, TINY),
     "tiny, 4 threads": (4, TINY),

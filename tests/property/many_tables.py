@@ -12,6 +12,7 @@ from property.values import Data
 
 MOST_ROWS = 1200
 NUMBERS = [pa.int64(), pa.int64(), pa.int32(), pa.int16(), pa.uint16(), pa.float64(), pa.decimal128(9, 1)]
+WIDE_NUMBERS = [pa.int64(), pa.uint64(), pa.float64(), pa.decimal128(18, 1)]
 
 
 class Nest:
@@ -21,6 +22,8 @@ class Nest:
         self.rng, self.sql_only = rng, sql_only
         self.domain = rng.choice([8, 30, 30, 150])
         self.inner_share = rng.choice([0.4, 0.7, 0.9, 1])
+        # Around 2^53, two integers or decimals can equal one double, but not each other.
+        self.origin = 2**53 - 4 if self.inner_share == 1 and not sql_only and self.chance(0.6) else 0
         self.tables = {}
         # Joined sides as tables, so that the reference need not work them out again for each join above.
         self.worked_out = {}
@@ -34,8 +37,8 @@ class Nest:
         count = max(1, int(self.domain * rng.choice([0.2, 1, 1, 1, 2, 6]))) if self.chance(0.99) else 0
         own = {f"{name}_id": (pa.int32(), range(count))}
         for suffix in "kjt":
-            type_ = rng.choice(NUMBERS)
-            values = [columns.fit(value, type_) for value in columns.pick(rng, range(self.domain), count)]
+            type_ = rng.choice(WIDE_NUMBERS if self.origin else NUMBERS)
+            values = [columns.fit(self.origin + value, type_) for value in columns.pick(rng, range(self.domain), count)]
             values = [None if self.chance(0.03) else value for value in values] if self.chance(0.4) else values
             own[f"{name}_{suffix}"] = (type_ if self.sql_only else columns.encoded(rng, type_), columns.arrange(rng, values))
         texts = [b"key-%d" % value * (1 + value % 4) for value in columns.pick(rng, range(self.domain), count)]
@@ -66,7 +69,9 @@ class Nest:
         """A filter on one column that keeps most rows."""
         rng, operand = self.rng, self.number(prefix, names)
         low, high = rng.randint(0, self.domain // 3), rng.randint(self.domain * 2 // 3, self.domain)
-        low = rng.choice([constant(low), constant(low + Fraction(1, 2), f"{low}.5"), constant(low + 0.5, f"{low}.5e0")])
+        low, high = self.origin + low, self.origin + high
+        halfway = low + Fraction(1, 2)
+        low = rng.choice([constant(low), constant(halfway, f"{low}.5"), constant(float(halfway), f"{low}.5e0")])
         above, below = compare(operand, rng.choice([">", ">=", "<>"]), low), compare(constant(high), rng.choice([">", ">="]), operand)
         rare = rng.choice([sql.is_null(operand), compare(operand, "=", constant(high)), sql.negation(sql.is_null(operand))])
         return rng.choice([above, above, below, below, sql.between(operand, low, constant(high)), sql.either(above, sql.is_null(operand)), rare])

@@ -2,9 +2,13 @@
 
 import math
 import operator
+from decimal import Decimal
 from fractions import Fraction
 
-from property.values import rank
+import numpy as np
+import pyarrow as pa
+
+from property.values import TEXTS, rank
 
 RELATIONS = {
     "=": operator.eq,
@@ -36,6 +40,21 @@ def column(name):
 
 def constant(value, text=None):
     return Sql(text or str(value), lambda *_: value)
+
+
+def literal(value, type_):
+    """A number, text or timestamp as SQL writes it; None if it cannot."""
+    if isinstance(value, float):
+        return constant(value, f"CAST('{value}' AS DOUBLE)" if not math.isfinite(value) else f"{value:.17e}")
+    if isinstance(value, Fraction):
+        return constant(value, f"{Decimal(f'{value * 10**type_.scale}e-{type_.scale}'):f}" if type_.scale else f"{value}.0")
+    if pa.types.is_integer(type_):
+        return constant(value)
+    if type_ in TEXTS:
+        return constant(value, f"'{value.decode()}'")
+    if (pa.types.is_timestamp(type_) or pa.types.is_date(type_)) and abs(value) < 2**63:
+        return constant(value, f"TIMESTAMP '{np.datetime64(value, 'ns')}'")
+    return None
 
 
 def named(expression, name):

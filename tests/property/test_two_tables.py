@@ -1,5 +1,9 @@
 """Joins of two tables give the reference's answer, whatever the algorithm, threads, batches or stream."""
 
+import contextlib
+import itertools
+import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -8,12 +12,14 @@ from property import two_tables
 from property.checking import Trial, cases
 from property.reference import keys_of
 from property.values import rank
+from support.server import REFUSED
 
 DRAWS = {
     two_tables.equality: 110,
     two_tables.payloads: 40,
     two_tables.conditions: 70,
     two_tables.subqueries: 70,
+    two_tables.ranges: 50,
     two_tables.asof: 50,
     two_tables.window: 50,
 }
@@ -40,10 +46,42 @@ def variants(rng, case):
 
 @pytest.mark.parametrize("draw", DRAWS, ids=lambda draw: draw.__name__)
 def test_every_way_of_running_a_join_gives_the_reference_answer(servers, draw):
+    answered = []
     for seed, rng, case in cases(draw, DRAWS[draw]):
         trial, server = Trial(case), servers.any(rng)
         for variant in variants(rng, case):
             trial.check(server, variant, seed)
+        answered.append(trial.answered)
+    assert len(answered) < 20 or sum(answered) > 0.75 * len(answered), "too many cases end in an excused error"
+
+
+def paths(plan):
+    """What a join that gave rows went through."""
+    if not plan["rows"]:
+        return set()
+    facts = {fact for scan in plan["inputs"] for fact in scan if scan[fact]}
+    driving = {"driving side indexed"} if plan["build"] == plan["inputs"][0]["table"] else set()
+    return {plan["algorithm"], *re.split(", | over ", plan["index"]), *facts, *driving}
+
+
+def test_the_draws_reach_every_algorithm_and_kind_of_index(servers):
+    server = servers["tiny, 4 threads"]
+    unseen = {
+        *("hash", "merge", "range", "nested_loop", "asof", "window"),
+        *("array indexed by key", "hash table of words", "hash table of byte strings", "sorted keys", "all rows"),
+        *("with a tree", "driving side indexed", "filters", "join_filters", "batches_skipped"),
+    }
+    for seed, draw in itertools.product(range(min(DRAWS.values())), DRAWS):
+        case = draw(random.Random(f"{draw.__name__} {seed}"))
+        for name, data in case.tables.items():
+            server.put(name, data.arrow())
+        for algorithm in ("auto", "merge"):
+            request = {"spec": case.but(algorithm=algorithm).spec, "analyze": True}
+            with contextlib.suppress(*REFUSED):
+                unseen -= paths(server.act("explain", request)["plan"])
+        if not unseen:
+            break
+    assert not unseen
 
 
 def sorted_stream(rng):

@@ -96,6 +96,20 @@ class Draft:
         by_id = compare(column(f"{prefix}id"), self.rng.choice(INEQUALITIES), constant(self.rng.choice(SIZES)))
         return self.rng.choice([simple, simple, by_id, sql.either(simple, sql.is_null(number)), sql.negation(simple)])
 
+    def add_bounds(self, name):
+        """Filters that compare a column with values of either side, which the planner may carry across the join."""
+        literals = [
+            sql.literal(value, decoded(type_))
+            for type_, values in (own[name] for own in self.columns)
+            for value in self.rng.sample(values, min(4, len(values)))
+            if value is not None
+        ]
+        for side in SIDES:
+            if any(literals) and self.chance(0.6):
+                bounds = self.rng.choices([literal for literal in literals if literal], k=self.rng.randint(1, 2))
+                where = sql.both(*(compare(column(name), self.rng.choice([*RELATIONS]), bound) for bound in bounds))
+                self.spec[side] = {"table": side, "where": where}
+
     def comparison(self, name, relations):
         first, second = self.rng.sample(self.add_comparable(name), 2)
         return compare(first, self.rng.choice(relations), second)
@@ -331,6 +345,15 @@ def _timed(rng, narrow):
         draft.add_condition()
     if draft.chance(0.45):
         rng.choice([draft.add_aggregates, draft.add_aggregates, draft.add_test])()
+    return draft.case()
+
+
+def ranges(rng):
+    families = ["integer", "exact", "number", "number", "moment", "instant", "text"]
+    draft = Draft(rng, rng.choice([0, 1]), 9000, lambda rng: columns.flat_pair(rng, families))
+    if not draft.keys:
+        rng.choice([draft.add_asof, draft.add_window])()
+    draft.add_bounds("k0" if draft.keys else "t")
     return draft.case()
 
 

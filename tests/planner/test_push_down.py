@@ -1,0 +1,143 @@
+"""Filters, projections, ranges and keys reach the scans, and never cross a join whose answer they would change."""
+
+import pytest
+
+from planner.plans import explain, filters, same, scan, series
+
+ROWS = 200_000
+JOIN = {"left": "a", "right": "b", "on": "k"}
+ASOF = {"left": "a", "right": "b"}
+
+
+@pytest.fixture(autouse=True)
+def tables(server):
+    server.put("a", series(ROWS, k=same, t=same, x=lambda n: n % 100, unused=same), 20_000)
+    server.put("b", series(ROWS, k=same, t=same, y=lambda n: n % 100, unused=same), 20_000)
+    server.put("few", series(10, k=lambda n: 5000 + 7 * n, z=same))
+
+
+def test_each_conjunct_of_where_goes_to_its_scan(server):
+    plan = explain(server, {"left": JOIN, "right": "few", "on": "k", "where": "x > 1 AND y < 50 AND z <> 3"})
+    assert [filters(plan, table) for table in ("a", "b", "few")] == [["a.x > 1"], ["b.y < 50"], ["few.z <> 3"]]
+
+
+def test_a_scan_reads_only_the_columns_that_are_used(server):
+    plan = explain(server, {**JOIN, "condition": "l.t <= r.y", "select": ["x"]})
+    assert sorted(scan(plan, "a")["columns"]) == ["k", "t", "x"]
+    assert sorted(scan(plan, "b")["columns"]) == ["k", "y"]
+
+
+@pytest.mark.parametrize(
+    ("how", "field", "pushed"),
+    [
+        ("inner", "where", "ab"),
+        ("inner", "condition", "ab"),
+        ("left", "where", "a"),
+        ("left", "condition", "b"),
+        ("right", "where", "b"),
+        ("right", "condition", "a"),
+        ("full", "where", ""),
+        ("full", "condition", ""),
+        ("semi", "condition", "ab"),
+        ("anti", "condition", "b"),
+        ("mark", "condition", "b"),
+    ],
+)
+def test_a_filter_goes_only_to_a_side_whose_rows_it_may_drop(server, how, field, pushed):
+    plan = explain(server, {**JOIN, "how": how, field: "coalesce(l.x, 0) < 5 AND coalesce(r.y, 0) < 5"})
+    assert "".join(table for table in "ab" if filters(plan, table)) == pushed
+
+
+@pytest.mark.parametrize(
+    "barrier",
+    [
+        {"match": "first"},
+        {"match": "last"},
+        {"match": "single"},
+        {"asof": {"on": "t"}},
+        {"window": {"on": "t", "size": 4, "limit": 1}},
+        {"window": {"on": "t", "size": 4, "prevailing": True}},
+        {"aggregate": "max(r.y) AS y"},
+        {"validate": "m:1"},
+        {"max_rows": ROWS},
+        {"right": {"table": "b", "dedupe": {"by": "k"}}},
+    ],
+    ids=str,
+)
+def test_a_filter_on_the_partner_stays_above_a_pick_or_a_check(server, barrier):
+    plan = explain(server, {"table": {**JOIN, "how": "inner", **barrier}, "where": "y < 50"})
+    assert filters(plan, "b") == []
+
+
+@pytest.mark.parametrize(
+    ("check", "words"),
+    [({"match": "single"}, "single"), ({"validate": "1:1"}, "validate"), ({"max_rows": 3}, "max_rows")],
+)
+def test_a_check_sees_rows_that_a_later_join_and_filter_would_drop(server, check, words):
+    server.put("twice", series(11, k=lambda n: n % 10))
+    checked = {"left": "a", "right": "twice", "on": "k", **check}
+    with pytest.raises(ValueError, match=words):
+        server.get({"left": checked, "right": "few", "on": "k", "where": "k > 100"})
+
+
+def test_the_row_numbers_of_a_join_count_rows_that_a_later_filter_drops(server):
+    spec = {"left": {**JOIN, "where": "x = 0"}, "right": "few", "on": "k", "where": "k > 100", "select": "l._row"}
+    assert server.get(spec).column(0).to_pylist() == [50]
+
+
+@pytest.mark.parametrize("how", ["inner", "left", "semi", "anti"])
+def test_a_range_on_a_key_is_carried_to_the_other_side(server, how):
+    plan = explain(server, {**JOIN, "how": how, "where": "k BETWEEN 100 AND 200"}, analyze=True)
+    assert sorted(filters(plan, "b")) == ["b.k <= 200", "b.k >= 100"]
+    assert scan(plan, "b")["rows"] == 101
+
+
+@pytest.mark.parametrize(("how", "carried"), [("inner", ["a.k < 9"]), ("semi", ["a.k < 9"]), ("left", []), ("anti", [])])
+def test_a_range_is_carried_back_only_where_rows_without_a_partner_are_dropped(server, how, carried):
+    assert filters(explain(server, {**JOIN, "how": how, "right": {"table": "b", "where": "k < 9"}}), "a") == carried
+
+
+@pytest.mark.parametrize(
+    ("narrowing", "carried"),
+    [
+        ({"asof": {"on": "t"}}, ["b.t <= 200"]),
+        ({"asof": {"on": "t", "tolerance": 5}}, ["b.t <= 200", "b.t >= 95"]),
+        ({"asof": {"on": "t", "direction": "forward"}}, ["b.t >= 100"]),
+        ({"asof": {"on": "t", "direction": "nearest"}}, []),
+        ({"asof": {"on": "t", "direction": "nearest", "tolerance": 5}}, ["b.t <= 205", "b.t >= 95"]),
+        ({"window": {"on": "t", "from": -3, "to": 7}}, ["b.t <= 207", "b.t >= 97"]),
+        ({"window": {"on": "t", "from": -3, "to": 7, "prevailing": True}}, ["b.t <= 207"]),
+    ],
+    ids=str,
+)
+def test_a_range_of_times_is_carried_and_widened_by_the_distances(server, narrowing, carried):
+    plan = explain(server, {**ASOF, **narrowing, "where": "l.t BETWEEN 100 AND 200"})
+    assert sorted(filters(plan, "b")) == carried
+
+
+def test_batches_outside_a_range_are_skipped_on_both_sides(server):
+    plan = explain(server, {**ASOF, "window": {"on": "t", "size": 10}, "where": "l.t BETWEEN 100 AND 200"}, analyze=True)
+    for table in "ab":
+        assert scan(plan, table)["batches_skipped"] == scan(plan, table)["batches"] - 1 > 0
+
+
+@pytest.mark.parametrize("sides", [("a", "few"), ("few", "a")])
+def test_a_small_side_filters_the_big_one_whichever_is_written_first(server, sides):
+    plan = explain(server, {"left": sides[0], "right": sides[1], "on": "k"}, analyze=True)
+    big = scan(plan, "a")
+    assert plan["build"] == "few"
+    assert big["join_filters"]
+    assert big["batches_skipped"] == big["batches"] - 1
+    assert 10 <= big["rows"] < 1000
+
+
+def test_scattered_keys_filter_a_scan_below_another_join(server):
+    server.put("scattered", series(50, k=lambda n: n * 3989))
+    plan = explain(server, {"left": {**JOIN, "how": "left"}, "right": "scattered", "on": "k"}, analyze=True)
+    assert 50 <= scan(plan, "a")["rows"] < ROWS // 10
+
+
+@pytest.mark.parametrize("how", ["left", "full", "anti", "mark"])
+def test_no_join_filter_drops_rows_that_come_out_without_a_partner(server, how):
+    plan = explain(server, {"left": "a", "right": "few", "on": "k", "how": how}, analyze=True)
+    assert scan(plan, "a")["rows"] == ROWS

@@ -1,0 +1,135 @@
+"""The order and the shape of nested inner joins."""
+
+from functools import reduce
+
+import pytest
+
+from planner.plans import explain, joins, same, series
+
+SHAPES = ["left_deep", "right_deep", "zigzag", "bushy"]
+
+
+def is_scan(node):
+    return "table" in node
+
+
+def has_shape(plan, shape):
+    """The first input of a join probes, and the second is built on."""
+    scans = [list(map(is_scan, join["inputs"])) for join in joins(plan)]
+    return {
+        "left_deep": all(built for _, built in scans),
+        "right_deep": all(probing for probing, _ in scans),
+        "zigzag": all(map(any, scans)),
+        "bushy": not all(map(any, scans)),
+    }[shape]
+
+
+def chain(server, count):
+    """Table i has the keys i and i + 1."""
+    for i in range(count):
+        server.put(f"t{i}", series(50 + 37 * (i % 5), **{f"k{i}": same, f"k{i + 1}": same}))
+    return reduce(lambda left, i: {"left": left, "right": f"t{i}", "on": f"k{i}"}, range(1, count), "t0")
+
+
+def star(server, count):
+    server.put("facts", series(5000, **{f"k{i}": lambda n: n % 100 for i in range(count)}))
+    for i in range(count):
+        server.put(f"d{i}", series(100, **{f"k{i}": same, f"v{i}": same}))
+    return reduce(lambda left, i: {"left": left, "right": f"d{i}", "on": f"k{i}"}, range(count), "facts")
+
+
+@pytest.mark.parametrize("order", ["left", "any"])
+@pytest.mark.parametrize("count", [4, 10, 14])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_forced_shape_is_that_shape(server, shape, count, order):
+    plan = explain(server, {**chain(server, count), "tree": shape, "order": order}, analyze=True)
+    assert has_shape(plan, shape)
+    assert plan["rows"] == 50
+    for join in joins(plan):
+        assert join["keys"]
+        assert "note" not in join
+        assert join["build"].split(", ") == [node["table"] for node in _scans(join["inputs"][1])]
+
+
+def _scans(plan):
+    return [plan] if is_scan(plan) else [node for child in plan["inputs"] for node in _scans(child)]
+
+
+@pytest.mark.parametrize(("tables", "count"), [(star, 4), (star, 12), (chain, 3), (chain, 2)])
+def test_an_impossible_shape_is_reported_and_brings_no_cross_product(server, tables, count):
+    spec = {**tables(server, count), "tree": "bushy"}
+    assert "bushy tree is not possible" in server.act("explain", {"spec": spec})["text"]
+    assert all(join["keys"] for join in joins(explain(server, spec)))
+
+
+def test_as_written_keeps_even_a_cross_product(server):
+    star(server, 2)
+    dimensions = {"left": "d0", "right": "d1", "how": "cross"}
+    plan = explain(server, {"left": dimensions, "right": "facts", "on": ["k0", "k1"], "tree": "as_written"})
+    assert plan["inputs"][0]["algorithm"] == "nested_loop"
+    assert plan["inputs"][1]["table"] == "facts"
+
+
+@pytest.mark.parametrize("count", [2, 5, 13])
+@pytest.mark.parametrize("shape", ["auto", *SHAPES])
+def test_a_written_cross_product_is_avoided_where_keys_offer_a_way_round(server, shape, count):
+    star(server, count)
+    dimensions = reduce(lambda left, i: {"left": left, "right": f"d{i}", "how": "cross"}, range(1, count), "d0")
+    spec = {"left": dimensions, "right": "facts", "on": [f"k{i}" for i in range(count)], "tree": shape}
+    assert all(join.get("keys") for join in joins(explain(server, spec)))
+    assert server.get(spec).num_rows == 5000
+
+
+def test_equalities_in_where_serve_as_keys(server):
+    star(server, 2)
+    crossed = {"left": {"left": "d0", "right": "d1", "how": "cross"}, "right": "facts", "how": "cross"}
+    plan = explain(server, {**crossed, "where": "k0 = k0_right AND k1 = k1_right"})
+    assert all(join.get("keys") for join in joins(plan))
+
+
+def test_a_selective_table_is_joined_before_one_that_multiplies(server):
+    server.put("a", series(20_000, k=lambda n: n % 20, j=same))
+    server.put("b", series(20_000, k=lambda n: n % 20))
+    server.put("c", series(20_000, j=same, v=same))
+    spec = {"left": {"left": "a", "right": "b", "on": "k"}, "right": {"table": "c", "where": "v < 3"}, "on": "j"}
+    assert max(join["rows"] for join in joins(explain(server, spec, analyze=True))) == 3000
+
+
+@pytest.mark.parametrize(
+    "barrier",
+    [
+        {"how": "left"},
+        {"how": "full"},
+        {"match": "first"},
+        {"asof": {"on": "t"}, "how": "inner"},
+        {"window": {"on": "t", "size": 2}},
+        {"aggregate": "count(*) AS n", "how": "inner"},
+        {"validate": "1:1"},
+        {"max_rows": 10**6},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("shape", ["auto", "right_deep"])
+def test_no_table_moves_into_a_join_that_picks_or_checks(server, barrier, shape):
+    for name in "ab":
+        server.put(name, series(20_000, k=same, t=same))
+    server.put("c", series(2, k=same))
+    spec = {"left": {"left": "a", "right": "b", "on": "k", **barrier}, "right": "c", "on": "k", "tree": shape}
+    assert [node["table"] for node in joins(explain(server, spec))[1]["inputs"]] == ["a", "b"]
+
+
+@pytest.mark.parametrize("shape", ["auto", *SHAPES])
+def test_a_spec_of_128_tables_runs(server, shape):
+    server.put("t", series(3, k=same))
+    spec = reduce(lambda left, _: {"left": left, "right": "t", "on": "k"}, range(127), "t")
+    assert server.get({**spec, "tree": shape}).to_pydict() == {"k": [0, 1, 2]}
+
+
+@pytest.mark.parametrize(
+    "nest",
+    [lambda inner, _: {"left": inner, "right": "t", "on": "k"}, lambda inner, _: {"table": inner}],
+    ids=["tables", "levels"],
+)
+def test_a_spec_past_the_limit_is_refused_by_name(server, nest):
+    with pytest.raises(ValueError, match="limited to 128 tables"):
+        server.get(reduce(nest, range(129), "t"))

@@ -1,0 +1,94 @@
+"""Cases that the draws find too seldom to guard them."""
+
+import pyarrow as pa
+import pytest
+
+
+@pytest.fixture
+def server(servers):
+    return servers["default"]
+
+
+@pytest.mark.parametrize(
+    "search", [{"window": {"on": "t", "size": 0}}, {"asof": {"on": "t", "direction": "forward"}}, {"condition": "l.t <= r.t"}], ids=str
+)
+@pytest.mark.parametrize("algorithm", ["auto", "merge"])
+def test_keys_around_the_only_key_of_the_other_side_find_nothing(server, search, algorithm):
+    server.put("a", pa.table({"k": [1, 2, 3], "t": [1, 1, 1]}))
+    server.put("b", pa.table({"k": [2, 2], "t": [1, 1]}))
+    spec = {"left": "a", "right": "b", "on": "k", "how": "semi", "algorithm": algorithm, **search}
+    assert server.get(spec)["k"].to_pylist() == [2]
+
+
+def test_reordering_keeps_a_condition_on_one_table(servers):
+    server = servers["no push-down"]
+    server.put("a", pa.table({"k": [1, 2]}))
+    spec = {"left": {"left": "a", "right": "a", "on": "k"}, "right": "a", "on": "k", "condition": "l.k > 1"}
+    assert server.get(spec)["k"].to_pylist() == [2]
+
+
+@pytest.mark.parametrize("where", ["x = 2", "x = 2 AND _row >= 0"])
+def test_a_side_over_a_join_numbers_its_rows_before_it_filters_them(server, where):
+    server.put("a", pa.table({"x": [1, 2]}))
+    side = {"table": {"left": "a", "right": "a", "on": "x"}, "where": where}
+    assert server.get({"left": side, "right": "a", "on": "x", "select": "l._row"}).column(0).to_pylist() == [1]
+
+
+def ways(server, spec, tables):
+    """The result with both tables uploaded, and with each streamed."""
+    for name, table in tables.items():
+        server.put(name, table)
+    yield server.get(spec)
+    for side in ("left", "right"):
+        yield server.exchange({**spec, side: "$stream"}, tables[spec[side]])
+
+
+def test_dictionaries_that_together_outgrow_their_index(server):
+    words = [f"w{number}" for number in range(600)]
+    narrow = pa.dictionary(pa.int8(), pa.string())
+    column = pa.chunked_array([pa.array(words[start : start + 100], narrow) for start in range(0, 600, 100)])
+    tables = {"a": pa.table({"k": column[:400], "v": column[:400]}), "b": pa.table({"k": column[200:], "w": column[200:]})}
+    for result in ways(server, {"left": "a", "right": "b", "on": "k", "how": "full", "fill": "default"}, tables):
+        assert result.to_pydict() == {"k": words, "v": words[:400] + [""] * 200, "w": [""] * 200 + words[200:]}
+
+
+def test_a_result_longer_than_its_run_ends_can_count(server):
+    runs = pa.RunEndEncodedArray.from_arrays(pa.array([100, 300], pa.int16()), ["x", "y"])
+    tables = {"a": pa.table({"v": runs}), "b": pa.table({"w": runs})}
+    values = runs.to_pylist()
+    for result in ways(server, {"left": "a", "right": "b", "how": "cross"}, tables):
+        result.validate(full=True)
+        assert result.to_pydict() == {"v": [value for value in values for _ in values], "w": values * 300}
+
+
+KINDS = pa.array([0, 1, 0], pa.int8())
+UNUSUAL = {
+    "sparse union": pa.UnionArray.from_sparse(KINDS, [pa.array([1, 2, None]), pa.array(["a", "b", "c"])]),
+    "dense union": pa.UnionArray.from_dense(KINDS, pa.array([0, 0, 1], pa.int32()), [pa.array([1, 2]), pa.array(["b"])]),
+    "interval": pa.array([(1, 2, 3), None, (-4, 5, 6)], pa.month_day_nano_interval()),
+    "signed zero": pa.array([-0.0, 0.0, float("nan")]),
+    "struct of nothing": pa.array([{}, None, {}], pa.struct([])),
+    "ordered dictionary": pa.DictionaryArray.from_arrays(KINDS, ["z", "a"], ordered=True),
+    "overlapping list views": pa.ListViewArray.from_arrays([2, 0, 1], [2, 3, 1], [1, 2, 3, 4]),
+    "required items": pa.array([[1], None, []], pa.list_(pa.field("element", pa.int8(), nullable=False))),
+}
+
+
+@pytest.mark.parametrize("name", UNUSUAL)
+def test_an_unusual_payload_keeps_its_values_type_and_metadata(server, name):
+    payload = UNUSUAL[name]
+    field = pa.field("p", payload.type, metadata={"unit": "m"})
+    right = pa.table([[0, 1, 2], payload], pa.schema([pa.field("k", pa.int64()), field]))
+    server.put("a", pa.table({"k": [2, 9, 0, 1, 0]}))
+    server.put("b", right)
+    result = server.get({"left": "a", "right": "b", "on": "k", "how": "left"})
+    result.validate(full=True)
+    first, second, third = payload.to_pylist()
+    assert result.field("p").equals(field, check_metadata=True)
+    assert repr(result["p"].to_pylist()) == repr([third, None, first, second, first])
+
+
+def test_structs_match_field_by_name(server):
+    server.put("a", pa.table({"k": [{"x": 1, "y": 2}, {"x": 2, "y": 1}]}))
+    server.put("b", pa.table({"k": [{"y": 2, "x": 1}]}))
+    assert server.get({"left": "a", "right": "b", "on": "k"})["k"].to_pylist() == [{"x": 1, "y": 2}]

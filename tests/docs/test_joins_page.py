@@ -43,7 +43,10 @@ def test_each_spec_gives_its_rows(server, system):
     for name, table in TABLES.items():
         server.put(name, table)
     examples = rows_under(PAGE, system)
-    got = {join: labels(server.get({"left": "l", "right": "r", **json.loads(f"{{{fields}}}")})) for join, fields, _ in examples}
+    got = {
+        join: labels(server.get({"left": "l", "right": "r", **json.loads(f"{{{fields}}}")}))
+        for join, fields, _ in examples
+    }
     assert got == {join: rows.split() for join, _, rows in examples}
 
 

@@ -16,6 +16,10 @@ def joins(plan):
     return [node for node in nodes(plan) if "algorithm" in node]
 
 
+def scanned(plan):
+    return [node["table"] for node in nodes(plan) if "table" in node]
+
+
 def scan(plan, table):
     [node] = [node for node in nodes(plan) if node.get("table") == table]
     return node

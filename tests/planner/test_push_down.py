@@ -92,7 +92,9 @@ def test_a_range_on_a_key_is_carried_to_the_other_side(server, how):
     assert scan(plan, "b")["rows"] == 101
 
 
-@pytest.mark.parametrize(("how", "carried"), [("inner", ["a.k < 9"]), ("semi", ["a.k < 9"]), ("left", []), ("anti", [])])
+@pytest.mark.parametrize(
+    ("how", "carried"), [("inner", ["a.k < 9"]), ("semi", ["a.k < 9"]), ("left", []), ("anti", [])]
+)
 def test_a_range_is_carried_back_only_where_rows_without_a_partner_are_dropped(server, how, carried):
     assert filters(explain(server, {**JOIN, "how": how, "right": {"table": "b", "where": "k < 9"}}), "a") == carried
 
@@ -116,7 +118,9 @@ def test_a_range_of_times_is_carried_and_widened_by_the_distances(server, narrow
 
 
 def test_batches_outside_a_range_are_skipped_on_both_sides(server):
-    plan = explain(server, {**ASOF, "window": {"on": "t", "size": 10}, "where": "l.t BETWEEN 100 AND 200"}, analyze=True)
+    plan = explain(
+        server, {**ASOF, "window": {"on": "t", "size": 10}, "where": "l.t BETWEEN 100 AND 200"}, analyze=True
+    )
     for table in "ab":
         assert scan(plan, table)["batches_skipped"] == scan(plan, table)["batches"] - 1 > 0
 

@@ -1,4 +1,4 @@
-"""Joins whose pairs could never be listed: 400,000 rows a side make 160 billion. A quadratic method hits the deadline."""
+"""Joins whose pairs could never be listed: 400,000 rows a side. A quadratic method would hit the deadline."""
 
 import math
 

@@ -4,7 +4,7 @@ from functools import reduce
 
 import pytest
 
-from planner.plans import explain, joins, same, series
+from planner.plans import explain, joins, same, scanned, series
 
 SHAPES = ["left_deep", "right_deep", "zigzag", "bushy"]
 
@@ -48,11 +48,7 @@ def test_a_forced_shape_is_that_shape(server, shape, count, order):
     for join in joins(plan):
         assert join["keys"]
         assert "note" not in join
-        assert join["build"].split(", ") == [node["table"] for node in _scans(join["inputs"][1])]
-
-
-def _scans(plan):
-    return [plan] if is_scan(plan) else [node for child in plan["inputs"] for node in _scans(child)]
+        assert join["build"].split(", ") == scanned(join["inputs"][1])
 
 
 @pytest.mark.parametrize(("tables", "count"), [(star, 4), (star, 12), (chain, 3), (chain, 2)])

@@ -74,7 +74,9 @@ def _join(spec, left, left_names, right, right_names):
         columns = {entry.name: entry.rpartition(" AS ")[0] for entry in spec["select"]}
     shown = ", ".join(f"{value} AS {name}" for name, value in columns.items())
     where = " AND ".join(f"({part})" for part in filters)
-    return f"SELECT {shown}, row_number() OVER (ORDER BY {order}) - 1 AS _row FROM {source} WHERE {where}", list(columns)
+    return f"SELECT {shown}, row_number() OVER (ORDER BY {order}) - 1 AS _row FROM {source} WHERE {where}", list(
+        columns
+    )
 
 
 def _verdict(spec, partners):

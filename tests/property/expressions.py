@@ -9,7 +9,13 @@ import pyarrow as pa
 from property.sql import NULL_SAFE, RELATIONS
 
 WORDS = ["", "a", "A", "ab", "abc", "a%c", "a_c", "b", " a ", "Straße", "ÉCOLE", "é", "😀x", "it's", "abc" * 9, "a\nb"]
-MOMENTS = ["1969-12-31 23:59:59.5", "1970-01-01 00:00:00", "2024-02-29 12:30:00", "2024-03-01 00:00:00", "1899-01-31 01:02:03.000004"]
+MOMENTS = [
+    "1969-12-31 23:59:59.5",
+    "1970-01-01 00:00:00",
+    "2024-02-29 12:30:00",
+    "2024-03-01 00:00:00",
+    "1899-01-31 01:02:03.000004",
+]
 DAYS = ["1969-12-31", "1970-01-01", "2024-02-29", "2024-03-01", "2023-01-31"]
 COLUMNS = {
     "key": ("integer", pa.int64(), [0, 1, -1, 2, 3, 7, -7, 10, 255, 1000, -999]),
@@ -34,8 +40,22 @@ LITERALS = {
     "boolean": ["TRUE", "FALSE"],
     "date": [f"DATE '{day}'" for day in DAYS],
     "moment": [f"TIMESTAMP '{moment}'" for moment in MOMENTS],
-    "interval": [f"INTERVAL '{count}' {unit}" for count in (1, 36, -5) for unit in ("SECOND", "MINUTE", "HOUR", "DAY", "MONTH")],
-    "pattern": ["'a%'", "'%c'", "'%b%'", "'a_c'", "'_'", "'%'", "''", "'_x'", "'%a%c%c'", "'a!%c' ESCAPE '!'", "'%_ _%'"],
+    "interval": [
+        f"INTERVAL '{count}' {unit}" for count in (1, 36, -5) for unit in ("SECOND", "MINUTE", "HOUR", "DAY", "MONTH")
+    ],
+    "pattern": [
+        "'a%'",
+        "'%c'",
+        "'%b%'",
+        "'a_c'",
+        "'_'",
+        "'%'",
+        "''",
+        "'_x'",
+        "'%a%c%c'",
+        "'a!%c' ESCAPE '!'",
+        "'%_ _%'",
+    ],
     "relation": [*RELATIONS, "!=", *NULL_SAFE],
     "not": ["", "NOT"],
     "sign": ["+", "-"],

@@ -7,7 +7,7 @@ import pyarrow as pa
 from property import columns, reference, sql
 from property.checking import Case
 from property.reference import VERDICTS
-from property.sql import INEQUALITIES, RELATIONS, column, compare, compute, constant
+from property.sql import RELATIONS, column, compare, compute, constant
 from property.values import Data
 
 MOST_ROWS = 1200
@@ -16,7 +16,7 @@ WIDE_NUMBERS = [pa.int64(), pa.uint64(), pa.float64(), pa.decimal128(18, 1)]
 
 
 class Nest:
-    """Joins are added from the leaves up. Each is tried on the reference, and redrawn if it gives too many rows or too few."""
+    """Built from the leaves up. A join is redrawn if the reference gives it too many rows, or too few."""
 
     def __init__(self, rng, sql_only):
         self.rng, self.sql_only = rng, sql_only
@@ -40,7 +40,10 @@ class Nest:
             type_ = rng.choice(WIDE_NUMBERS if self.origin else NUMBERS)
             values = [columns.fit(self.origin + value, type_) for value in columns.pick(rng, range(self.domain), count)]
             values = [None if self.chance(0.03) else value for value in values] if self.chance(0.4) else values
-            own[f"{name}_{suffix}"] = (type_ if self.sql_only else columns.encoded(rng, type_), columns.arrange(rng, values))
+            own[f"{name}_{suffix}"] = (
+                type_ if self.sql_only else columns.encoded(rng, type_),
+                columns.arrange(rng, values),
+            )
         texts = [b"key-%d" % value * (1 + value % 4) for value in columns.pick(rng, range(self.domain), count)]
         own[f"{name}_s"] = (pa.string() if self.sql_only else columns.encoded(rng, pa.string()), texts)
         self.tables[name] = Data.of(own, rng.randrange(10**6))
@@ -57,7 +60,9 @@ class Nest:
             side["dedupe"] |= {"version": version} if self.chance(0.5) else {}
         name = f"side{len(self.worked_out)}"
         self.worked_out[name] = Data(relation.types, relation.tuples())
-        return ({"table": spec, **side}, {"table": name, **side}, relation.types) if side else (spec, name, relation.types)
+        return (
+            ({"table": spec, **side}, {"table": name, **side}, relation.types) if side else (spec, name, relation.types)
+        )
 
     def numbers(self, names):
         return [name for name in names if name[-2:] in ("_k", "_j", "_t")]
@@ -72,9 +77,24 @@ class Nest:
         low, high = self.origin + low, self.origin + high
         halfway = low + Fraction(1, 2)
         low = rng.choice([constant(low), constant(halfway, f"{low}.5"), constant(float(halfway), f"{low}.5e0")])
-        above, below = compare(operand, rng.choice([">", ">=", "<>"]), low), compare(constant(high), rng.choice([">", ">="]), operand)
-        rare = rng.choice([sql.is_null(operand), compare(operand, "=", constant(high)), sql.negation(sql.is_null(operand))])
-        return rng.choice([above, above, below, below, sql.between(operand, low, constant(high)), sql.either(above, sql.is_null(operand)), rare])
+        above, below = (
+            compare(operand, rng.choice([">", ">=", "<>"]), low),
+            compare(constant(high), rng.choice([">", ">="]), operand),
+        )
+        rare = rng.choice(
+            [sql.is_null(operand), compare(operand, "=", constant(high)), sql.negation(sql.is_null(operand))]
+        )
+        return rng.choice(
+            [
+                above,
+                above,
+                below,
+                below,
+                sql.between(operand, low, constant(high)),
+                sql.either(above, sql.is_null(operand)),
+                rare,
+            ]
+        )
 
     def across(self, left, right):
         first, second = self.number("l.", left), self.number("r.", right)
@@ -133,7 +153,10 @@ class Nest:
         if roll < 0.2:
             spec["match"] = rng.choice(["first", "last"])
         elif roll < 0.4 and timeable:
-            spec["asof"] = times | {"direction": rng.choice(["backward", "forward", "nearest"]), "strict": self.chance(0.3)}
+            spec["asof"] = times | {
+                "direction": rng.choice(["backward", "forward", "nearest"]),
+                "strict": self.chance(0.3),
+            }
             spec["asof"] |= {"tolerance": rng.randint(0, self.domain // 2)} if self.chance(0.6) else {}
         elif roll < 0.6 and timeable:
             start, end = sorted(rng.randint(-self.domain // 2, self.domain // 2) for _ in range(2))
@@ -174,7 +197,7 @@ class Nest:
 
     def case(self):
         spec, _, _ = self.tree(self.rng.choice([3, 3, 3, 4, 4, 5, 6, 8, 11, 12]))
-        return Case(spec["table"] if "table" in spec else spec, self.tables)
+        return Case(spec.get("table", spec), self.tables)
 
 
 def many_tables(rng):

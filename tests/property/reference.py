@@ -135,7 +135,10 @@ class _Join:
     def keys(self, side, names, other_types):
         """Each row's key; None where it matches nothing."""
         for row in side.rows:
-            key = [row[name] if type_ is None else beside(row[name], type_) for name, type_ in zip(names, other_types, strict=True)]
+            key = [
+                row[name] if type_ is None else beside(row[name], type_)
+                for name, type_ in zip(names, other_types, strict=True)
+            ]
             yield None if None in key and not self.spec.get("nulls_equal") else tuple(map(rank, key))
 
     def validate(self):
@@ -150,11 +153,15 @@ class _Join:
     def candidates(self):
         ours, theirs = self.turned(*keys_of(self.spec))
         groups = {}
-        for row, key in zip(self.other.rows, self.keys(self.other, theirs, [self.driving.types[name] for name in ours]), strict=True):
+        for row, key in zip(
+            self.other.rows, self.keys(self.other, theirs, [self.driving.types[name] for name in ours]), strict=True
+        ):
             if key is not None:
                 groups.setdefault(key, []).append(row)
         condition = self.spec.get("condition")
-        for row, key in zip(self.driving.rows, self.keys(self.driving, ours, [self.other.types[name] for name in theirs]), strict=True):
+        for row, key in zip(
+            self.driving.rows, self.keys(self.driving, ours, [self.other.types[name] for name in theirs]), strict=True
+        ):
             group = groups.get(key, [])
             yield row, [other for other in group if self.evaluate(condition, row, other)] if condition else group
 
@@ -212,7 +219,11 @@ class _Join:
         """{output name: (where it is read from, its name there, its type)}."""
         if self.how in VERDICTS or "aggregate" in self.spec:
             columns = {name: ("driving", name, type_) for name, type_ in self.driving.types.items()}
-            added = [self.spec.get("mark", "mark")] if self.how == "mark" else [entry.name for entry in self.spec.get("aggregate", [])]
+            added = (
+                [self.spec.get("mark", "mark")]
+                if self.how == "mark"
+                else [entry.name for entry in self.spec.get("aggregate", [])]
+            )
         else:
             columns = {name: ("l", name, type_) for name, type_ in self.left.types.items()}
             for name, type_ in self.right.types.items():

@@ -47,7 +47,9 @@ def literal(value, type_):
     if isinstance(value, float):
         return constant(value, f"CAST('{value}' AS DOUBLE)" if not math.isfinite(value) else f"{value:.17e}")
     if isinstance(value, Fraction):
-        return constant(value, f"{Decimal(f'{value * 10**type_.scale}e-{type_.scale}'):f}" if type_.scale else f"{value}.0")
+        return constant(
+            value, f"{Decimal(f'{value * 10**type_.scale}e-{type_.scale}'):f}" if type_.scale else f"{value}.0"
+        )
     if pa.types.is_integer(type_):
         return constant(value)
     if type_ in TEXTS:
@@ -81,7 +83,9 @@ def compare(first, relation, second):
 
 
 def between(operand, low, high):
-    return Sql(f"({operand} BETWEEN {low} AND {high})", both(compare(operand, ">=", low), compare(operand, "<=", high)).value)
+    return Sql(
+        f"({operand} BETWEEN {low} AND {high})", both(compare(operand, ">=", low), compare(operand, "<=", high)).value
+    )
 
 
 def compute(first, symbol, second):
@@ -122,7 +126,9 @@ def quantify(truths, decisive):
 
 
 def both(*parts):
-    return Sql(" AND ".join(parts), lambda *pair: quantify((part.value(*pair) for part in parts), False), conjuncts=parts)
+    return Sql(
+        " AND ".join(parts), lambda *pair: quantify((part.value(*pair) for part in parts), False), conjuncts=parts
+    )
 
 
 def either(*parts):

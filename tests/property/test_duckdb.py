@@ -83,4 +83,6 @@ def test_tables_large_enough_for_every_path_of_the_default_tuning(servers, shape
             spec |= {"on": rng.choice([["k"], ["k", "j"]]), "algorithm": rng.choice(["auto", "auto", "merge"])}
             spec |= rng.choice([{}, {"condition": "l.x < r.x"}])
             got, wanted = server.get(spec), duck.table(spec, tables)
-            assert got.equals(wanted.cast(got.schema)), f"seed {seed}: {spec}\n{difference(rows_of(got), rows_of(wanted))}"
+            assert got.equals(wanted.cast(got.schema)), (
+                f"seed {seed}: {spec}\n{difference(rows_of(got), rows_of(wanted))}"
+            )

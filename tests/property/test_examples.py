@@ -10,7 +10,9 @@ def server(servers):
 
 
 @pytest.mark.parametrize(
-    "search", [{"window": {"on": "t", "size": 0}}, {"asof": {"on": "t", "direction": "forward"}}, {"condition": "l.t <= r.t"}], ids=str
+    "search",
+    [{"window": {"on": "t", "size": 0}}, {"asof": {"on": "t", "direction": "forward"}}, {"condition": "l.t <= r.t"}],
+    ids=str,
 )
 @pytest.mark.parametrize("algorithm", ["auto", "merge"])
 def test_keys_around_the_only_key_of_the_other_side_find_nothing(server, search, algorithm):
@@ -47,7 +49,10 @@ def test_dictionaries_that_together_outgrow_their_index(server):
     words = [f"w{number}" for number in range(600)]
     narrow = pa.dictionary(pa.int8(), pa.string())
     column = pa.chunked_array([pa.array(words[start : start + 100], narrow) for start in range(0, 600, 100)])
-    tables = {"a": pa.table({"k": column[:400], "v": column[:400]}), "b": pa.table({"k": column[200:], "w": column[200:]})}
+    tables = {
+        "a": pa.table({"k": column[:400], "v": column[:400]}),
+        "b": pa.table({"k": column[200:], "w": column[200:]}),
+    }
     for result in ways(server, {"left": "a", "right": "b", "on": "k", "how": "full", "fill": "default"}, tables):
         assert result.to_pydict() == {"k": words, "v": words[:400] + [""] * 200, "w": [""] * 200 + words[200:]}
 
@@ -64,7 +69,9 @@ def test_a_result_longer_than_its_run_ends_can_count(server):
 KINDS = pa.array([0, 1, 0], pa.int8())
 UNUSUAL = {
     "sparse union": pa.UnionArray.from_sparse(KINDS, [pa.array([1, 2, None]), pa.array(["a", "b", "c"])]),
-    "dense union": pa.UnionArray.from_dense(KINDS, pa.array([0, 0, 1], pa.int32()), [pa.array([1, 2]), pa.array(["b"])]),
+    "dense union": pa.UnionArray.from_dense(
+        KINDS, pa.array([0, 0, 1], pa.int32()), [pa.array([1, 2]), pa.array(["b"])]
+    ),
     "interval": pa.array([(1, 2, 3), None, (-4, 5, 6)], pa.month_day_nano_interval()),
     "signed zero": pa.array([-0.0, 0.0, float("nan")]),
     "struct of nothing": pa.array([{}, None, {}], pa.struct([])),

@@ -97,7 +97,7 @@ def sorted_stream(rng):
     for name, data in case.tables.items():
         if not broken if name == streamed else rng.random() < 0.6:
             places = [list(data.types).index(key) for key in promised]
-            tables[name] = data.with_rows(sorted(data.rows, key=lambda row: [rank(row[i]) for i in places]))  # noqa: B023
+            tables[name] = data.with_rows(sorted(data.rows, key=lambda row: [rank(row[i]) for i in places]))
     side = case.spec[streamed] if isinstance(case.spec[streamed], dict) else {"table": streamed}
     case = case.but(**{streamed: {**side, "sorted_by": promised}}).streaming(streamed)
     return replace(case, tables=tables, excuses=case.excuses + ("sorted_by",) * broken)

@@ -44,7 +44,10 @@ class Draft:
         rng = self.rng
         counts = [rng.choice(SIZES) for _ in SIDES]
         distinct = max(2, int(rng.choice(counts) * rng.choice([0.03, 0.3, 1, 1.5])))
-        pools = [columns.pool(rng, pair, rng.choice([distinct, 3, 20]) if i else distinct) for i, pair in enumerate(key_types)]
+        pools = [
+            columns.pool(rng, pair, rng.choice([distinct, 3, 20]) if i else distinct)
+            for i, pair in enumerate(key_types)
+        ]
         keys = [tuple(pool[i % len(pool)] for pool in pools) for i in range(distinct)]
         keys += [tuple(rng.choice(pool) for pool in pools) for _ in range(distinct * (len(pools) > 1))]
         sides = []
@@ -88,7 +91,10 @@ class Draft:
         for side, count in enumerate(self.counts):
             for name in self.rng.sample(["p", "q", "s"], self.rng.randint(0, 2)):
                 type_ = columns.payload_type(self.rng)
-                self.columns[side][name] = (type_, columns.draw(self.rng, type_, columns.pool(self.rng, [type_], 25), count))
+                self.columns[side][name] = (
+                    type_,
+                    columns.draw(self.rng, type_, columns.pool(self.rng, [type_], 25), count),
+                )
 
     def one_sided(self, prefix):
         number = column(f"{prefix}n")
@@ -181,7 +187,9 @@ class Draft:
         self.spec["how"] = rng.choice(["inner", "left", "left", "right"])
         ours, theirs = ("r", "l") if self.spec["how"] == "right" else ("l", "r")
         self.add_comparable("v")
-        type_ = rng.choice([pa.int64(), pa.uint8(), pa.float64(), pa.float32(), pa.decimal128(12, 2), pa.decimal128(38, 4)])
+        type_ = rng.choice(
+            [pa.int64(), pa.uint8(), pa.float64(), pa.float32(), pa.decimal128(12, 2), pa.decimal128(38, 4)]
+        )
         amounts = [Fraction(rng.randint(-(10**6), 10**6), 100) for _ in range(30)]
         specials = rng.choice([[], [], [float("nan")], [float("inf"), float("-inf")], [2**52, 2**52 + 1]])
         self.add("m", [columns.encoded(rng, type_) for _ in SIDES], amounts + specials)
@@ -260,7 +268,9 @@ class Draft:
             if self.chance(0.15):
                 spec["where"] = self.one_sided(rng.choice(["l.", "r."]))
             if self.chance(0.25):
-                names = [f"{side}.{name}" for side, own in zip("lr", self.columns, strict=True) for name in [*own, "_row"]]
+                names = [
+                    f"{side}.{name}" for side, own in zip("lr", self.columns, strict=True) for name in [*own, "_row"]
+                ]
                 spec["select"] = [sql.named(column(name), f"c{i}") for i, name in enumerate(rng.sample(names, 3))]
         for side in SIDES:
             if self.chance(0.15):

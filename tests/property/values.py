@@ -119,7 +119,9 @@ def _build(values, type_, rng):
         nanos = tick(type_)
         array = pa.array([value // nanos for value in filled], _ticks_type(type_)).view(type_)
     elif types.is_decimal(type_):
-        array = pa.array([Decimal(f"{int(value * Fraction(10) ** type_.scale)}e{-type_.scale}") for value in filled], type_)
+        array = pa.array(
+            [Decimal(f"{int(value * Fraction(10) ** type_.scale)}e{-type_.scale}") for value in filled], type_
+        )
     else:
         array = pa.array([bool(value) for value in filled] if types.is_boolean(type_) else filled, type_)
     return pa.Array.from_buffers(type_, len(values), [validity, *array.buffers()[1:]])

@@ -44,7 +44,7 @@ class Server:
         variables.update(environment or {})
         self._log = tempfile.NamedTemporaryFile(suffix=".log")  # noqa: SIM115 - closed by stop
         self.process = subprocess.Popen(
-            [RABBET, "serve", "--port=0", "--exit-with-stdin", *map(str, flags)],
+            [RABBET, "serve", "--port=0", "--exit-with-stdin", "--cold", *map(str, flags)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -27,7 +27,7 @@ public final class WarmUp {
     private static final String SIDE = """
             {"table": "rows", "select": ["_row * 3 + _row % 3 AS time", "CAST(_row * 7919 % 20011 + SHIFT AS INTEGER) AS dense",
              "(_row * 7919 % 20011 + SHIFT) * 400000000000037 AS sparse", "'s' || _row * 7 % 50 AS code", "'item ' || _row AS label",
-             "'a much longer piece of text ' || _row + SHIFT AS text", "_row / 7 AS amount"]}""";
+             "'a much longer piece of text ' || (_row + SHIFT) AS text", "_row / 7 AS amount"]}""";
 
     private static final List<String> JOINS = List.of(
             "\"on\": \"sparse\"",

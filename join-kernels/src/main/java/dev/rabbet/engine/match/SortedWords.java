@@ -29,6 +29,7 @@ final class SortedWords {
     private final int groups;
     private final Execution execution;
     private final Scope scope;
+    private final int occupied;
     private long searches;
     private @Nullable Buffer directory;
 
@@ -39,6 +40,11 @@ final class SortedWords {
         this.groups = groups;
         this.execution = execution;
         this.scope = scope;
+        int count = 0;
+        for (int group = 0; group < groups; group++) {
+            count += (intAt(this.starts, group) - intAt(this.starts, group + 1L)) >>> 31;
+        }
+        occupied = count;
     }
 
     long address() {
@@ -61,7 +67,7 @@ final class SortedWords {
             if (rising && groups == 1) {
                 Kernels.SEARCHING.ranksRising(words, 0, intAt(starts, 1), targets, rows, ranks.address());
 
-            } else if (rising && groups <= rows) {
+            } else if (rising && occupied <= Math.min(rows, Searching.CURSORS) / 2) {
                 Kernels.SEARCHING.ranksRisingInSpans(
                         words,
                         from,

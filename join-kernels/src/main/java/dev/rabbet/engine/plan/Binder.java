@@ -114,7 +114,7 @@ final class Binder {
                 .toList();
         Plan source = new Plan.Source(
                 table, input, columns.stream().map(NamedPlan.Shown::slot).toList(), row, sorted);
-        return new NamedPlan(source, columns, row, input.schema().getCustomMetadata());
+        return new NamedPlan(source, columns, row, source, input.schema().getCustomMetadata());
     }
 
     private NamedPlan side(SideSpec side, Tree tree) {
@@ -150,6 +150,7 @@ final class Binder {
                 whole,
                 selected.columns(),
                 base.row(),
+                base.counted(),
                 selected.columns().equals(base.columns()) ? base.metadata() : Map.of());
     }
 

@@ -78,10 +78,7 @@ def test_a_result_can_be_written_to_and_its_inputs_stay(client, keys, library):
     for position in range(result.shape[1]):
         result.iloc[0, position] = result.iloc[1, position]
     assert list(left["k"]) == keys
-    after = frame if library == "pandas" else right.to_pandas()
-    pd.testing.assert_frame_equal(
-        after.drop(columns=["list", "object"]), every_dtype().drop(columns=["list", "object"])
-    )
+    assert pa.table(right) == pa.table(every_dtype())
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32", "Float64", "double[pyarrow]"])

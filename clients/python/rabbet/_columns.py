@@ -42,11 +42,11 @@ class Input:
 
 
 def input_column(field: Field, values: Values, native: Any = None) -> Column:
-    kind = values.type
-    if isinstance(kind, pa.DictionaryType) and isinstance(kind.value_type, pa.BaseExtensionType):
+    kind: Any = values.type
+    if pa.types.is_dictionary(kind) and isinstance(kind.value_type, pa.BaseExtensionType):
         # Such as the bins of pandas.cut. Arrow's wire format cannot tell a dictionary of them from the reverse.
-        chunks: list[Any] = values.chunks
-        values = pa.chunked_array([chunk.dictionary_decode() for chunk in chunks], kind.value_type)
+        chunks: list[Any] = values.chunks or [pa.nulls(0, kind)]
+        values = pa.chunked_array([chunk.dictionary_decode() for chunk in chunks])
     return Column(field.with_type(values.type), values, native=native)
 
 

@@ -1,0 +1,256 @@
+package dev.rabbet.client;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.apache.arrow.flight.Action;
+import org.apache.arrow.flight.CallOption;
+import org.apache.arrow.flight.CallOptions;
+import org.apache.arrow.flight.Criteria;
+import org.apache.arrow.flight.FlightClient;
+import org.apache.arrow.flight.FlightInfo;
+import org.apache.arrow.flight.Result;
+import org.apache.arrow.flight.auth2.BearerCredentialWriter;
+import org.apache.arrow.flight.grpc.CredentialCallOption;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection to a Rabbet server. Any number of threads may share one.
+ *
+ * {@snippet :
+ * try (RabbetClient client = RabbetClient.connect(ClientSettings.fromEnvironment(), allocator)) {
+ *     client.put("quotes", quotes);
+ *     String spec = "{\"left\": \"$stream\", \"right\": \"quotes\", \"on\": \"symbol\"}";
+ *     try (ArrowReader result = client.join(spec, Map.of("$stream", trades))) {
+ *         while (result.loadNextBatch()) {
+ *             System.out.print(result.getVectorSchemaRoot().contentToTSVString());
+ *         }
+ *     }
+ * }
+ * }
+ *
+ * <p>A spec is JSON text. A call that fails throws {@link RabbetClientException}, and so may a result's reader; an
+ * {@link IOException} comes from one of the caller's readers.
+ */
+public final class RabbetClient implements AutoCloseable {
+    /** The table that is joined as it is read, and so may be larger than the server's memory. */
+    public static final String STREAM = "$stream";
+
+    /** A table on the server. Its dictionary columns have their values' types. */
+    public record TableInfo(String name, Schema schema, long rows, long bytes) {}
+
+    /** One immutable part of a stored table. */
+    public record Part(String name, String partition, long rows) {}
+
+    /** How a spec is run: as a readable tree, and as nodes with {@code algorithm} or {@code table}, and {@code inputs}. */
+    public record Explanation(String text, JsonNode plan) {}
+
+    private final FlightClient flight;
+    private final CallOption[] options;
+    private final BufferAllocator allocator;
+
+    private RabbetClient(FlightClient flight, CallOption[] options, BufferAllocator allocator) {
+        this.flight = flight;
+        this.options = options;
+        this.allocator = allocator;
+    }
+
+    /**
+     * Opens a client. The first call tells whether the server is there and takes the token.
+     *
+     * @param allocator holds the batches of results
+     * @throws IOException if the file of TLS roots cannot be read
+     */
+    public static RabbetClient connect(ClientSettings settings, BufferAllocator allocator) throws IOException {
+        List<CallOption> options = new ArrayList<>();
+        options.add(new CredentialCallOption(new BearerCredentialWriter(settings.findToken())));
+        Duration timeout = settings.timeout();
+        if (timeout != null) {
+            options.add(CallOptions.timeout(timeout.toNanos(), TimeUnit.NANOSECONDS));
+        }
+        FlightClient.Builder builder = FlightClient.builder(allocator, settings.location());
+        Optional<Path> roots = settings.findTlsRoots();
+        if (roots.isPresent()) {
+            builder.trustedCertificates(new ByteArrayInputStream(Files.readAllBytes(roots.get())));
+        }
+        return new RabbetClient(builder.build(), options.toArray(CallOption[]::new), allocator);
+    }
+
+    /** Makes or replaces a table in the server's memory, whole or not at all, and returns its number of rows. */
+    public long put(String name, ArrowReader table) throws IOException {
+        return upload(Json.object().put("put", name), table);
+    }
+
+    /** Adds rows to a stored table, all or none. They are durable once this returns, with their number. */
+    public long insert(String name, ArrowReader rows) throws IOException {
+        return upload(Json.object().put("insert", name), rows);
+    }
+
+    private long upload(JsonNode command, ArrowReader table) throws IOException {
+        try (Upload upload = new Upload(flight, command, options)) {
+            return upload.commit(table, allocator).get("rows").longValue();
+        }
+    }
+
+    /** Reads one of the server's tables. */
+    public ArrowReader read(String name) throws IOException {
+        return join(table(name).toString());
+    }
+
+    /** Runs a spec, or a side, on the server's tables. Closing the reader early stops the join. */
+    public ArrowReader join(String spec) throws IOException {
+        return join(spec, Map.of());
+    }
+
+    /**
+     * Runs a spec on the server's tables and on these, which only this join sees. They are uploaded now, except one
+     * called {@link #STREAM}, which another thread reads as the join goes on. The caller closes them, after the result.
+     */
+    public ArrowReader join(String spec, Map<String, ArrowReader> tables) throws IOException {
+        JsonNode json = Json.parse(spec);
+        Call call = new Call(flight, options, allocator);
+        try {
+            for (Map.Entry<String, ArrowReader> table : tables.entrySet()) {
+                if (!table.getKey().equals(STREAM)) {
+                    call.lend(table.getKey(), table.getValue());
+                }
+            }
+            ArrowReader streamed = tables.get(STREAM);
+            if (streamed == null) {
+                call.get(json);
+            } else {
+                call.exchange(json, streamed);
+            }
+            ArrowReader result = new ResultReader(call, call::close, allocator);
+            // Waits for the schema, so that a bad spec fails here.
+            result.getVectorSchemaRoot();
+            return result;
+        } catch (IOException | RuntimeException e) {
+            call.close();
+            throw e;
+        }
+    }
+
+    /**
+     * Starts a join in which a side is {@code {"stream": name, "keep": ...}}.
+     *
+     * @param streams the columns of each stream
+     * @param timeColumn the timestamp column that every stream has, or null for the server's clock
+     */
+    public StreamJoin openStream(String spec, Map<String, Schema> streams, @Nullable String timeColumn)
+            throws IOException {
+        StreamJoin join =
+                new StreamJoin(new Call(flight, options, allocator), Json.parse(spec), streams, timeColumn, allocator);
+        try {
+            join.receive().loadNextBatch();
+            return join;
+        } catch (IOException | RuntimeException e) {
+            join.close();
+            throw e;
+        }
+    }
+
+    /** Tells how a spec would run, or with {@code analyze}, runs it and adds the real rows and times. */
+    public Explanation explain(String spec, boolean analyze) {
+        JsonNode reply = act("explain", Json.object().put("analyze", analyze).set("spec", Json.parse(spec)));
+        return new Explanation(reply.get("text").textValue(), reply.get("plan"));
+    }
+
+    /** Keeps the result of a spec on the server, as a memory table, and returns its number of rows. */
+    public long materialize(String name, String spec) {
+        return act("materialize", table(name).set("spec", Json.parse(spec)))
+                .get("rows")
+                .longValue();
+    }
+
+    /** Forgets a table. A stored table's files are deleted. */
+    public void drop(String name) {
+        act("drop", table(name));
+    }
+
+    /** The server's tables, by name. */
+    public List<TableInfo> tables() {
+        return RabbetClientException.translating(() -> {
+            List<TableInfo> tables = new ArrayList<>();
+            for (FlightInfo info : flight.listFlights(Criteria.ALL, options)) {
+                tables.add(new TableInfo(
+                        info.getDescriptor().getPath().getFirst(),
+                        info.getSchemaOptional().orElseGet(() -> new Schema(List.of())),
+                        info.getRecords(),
+                        info.getBytes()));
+            }
+            return tables;
+        });
+    }
+
+    /** The server's {@code version}, {@code allocated_bytes}, {@code vector_bits}, {@code threads} and more. */
+    public JsonNode stats() {
+        return act("stats", Json.object());
+    }
+
+    /** Makes a stored table. Its first insert fixes its columns. */
+    public void create(String name, StoredTable definition) {
+        act("create", table(name).setAll(definition.toJson()));
+    }
+
+    /** Merges each partition of a stored table into one part. */
+    public void optimize(String name) {
+        act("optimize", table(name));
+    }
+
+    /** The parts of a stored table, by partition and first insert. */
+    public List<Part> parts(String name) {
+        return act("parts", table(name))
+                .get("parts")
+                .valueStream()
+                .map(part -> new Part(
+                        part.get("name").textValue(),
+                        part.get("partition").textValue(),
+                        part.get("rows").longValue()))
+                .toList();
+    }
+
+    /** Keeps an index of a table for later joins on these keys and, for asof and window, this time. */
+    public void prepare(String name, List<String> on, @Nullable String time) {
+        ObjectNode body = table(name).set("on", Json.of(on));
+        act("prepare", time == null ? body : body.put("time", time));
+    }
+
+    /** Any action: a JSON body in, its reply out. */
+    public JsonNode act(String action, JsonNode body) {
+        return RabbetClientException.translating(() -> {
+            Iterator<Result> results = flight.doAction(new Action(action, Json.bytes(body)), options);
+            JsonNode reply = Json.parse(results.next().getBody());
+            // The call holds the channel until it is read to its end.
+            results.forEachRemaining(_ -> {});
+            return reply;
+        });
+    }
+
+    private static ObjectNode table(String name) {
+        return Json.object().put("table", name);
+    }
+
+    /** Hangs up. Close results and stream joins first. */
+    @Override
+    public void close() {
+        try {
+            flight.close();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,40 @@
+package dev.rabbet.client;
+
+import java.util.function.Supplier;
+import org.apache.arrow.flight.FlightRuntimeException;
+import org.apache.arrow.flight.FlightStatusCode;
+import org.jspecify.annotations.Nullable;
+
+/** A call that failed. The message is one sentence for the user. */
+public final class RabbetClientException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final FlightStatusCode code;
+
+    RabbetClientException(FlightStatusCode code, String message, @Nullable Throwable cause) {
+        super(message, cause);
+        this.code = code;
+    }
+
+    static RabbetClientException invalid(String message) {
+        return new RabbetClientException(FlightStatusCode.INVALID_ARGUMENT, message, null);
+    }
+
+    /** Does the work, with Flight's failures turned into these. */
+    static <T> T translating(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (FlightRuntimeException e) {
+            FlightStatusCode code = e.status().code();
+            String message = code == FlightStatusCode.UNAVAILABLE
+                    ? "the server cannot be reached: " + (e.getCause() == null ? e : e.getCause()).getMessage()
+                    : String.valueOf(e.status().description());
+            throw new RabbetClientException(code, message, e);
+        }
+    }
+
+    /** Why: mostly INVALID_ARGUMENT, NOT_FOUND, RESOURCE_EXHAUSTED, UNAUTHENTICATED, UNAVAILABLE or TIMED_OUT. */
+    public FlightStatusCode code() {
+        return code;
+    }
+}

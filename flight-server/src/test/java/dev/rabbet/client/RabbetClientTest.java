@@ -1,0 +1,260 @@
+package dev.rabbet.client;
+
+import static dev.rabbet.client.Tables.rows;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.rabbet.engine.EngineSettings;
+import dev.rabbet.server.RabbetServer;
+import dev.rabbet.server.ServerSettings;
+import dev.rabbet.server.TokenFile;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.flight.FlightStatusCode;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.BigIntVector;
+import org.apache.arrow.vector.TimeStampSecVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The Java client against a real server. The tests are in this module because the server's depends on the client's. */
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+final class RabbetClientTest {
+    private static final String TOKEN = TokenFile.newToken();
+    private static final String STREAMED = """
+            {"left": "$stream", "right": "b", "on": "k"}""";
+
+    private final BufferAllocator allocator = new RootAllocator();
+    private final List<ArrowReader> inputs = new ArrayList<>();
+
+    @TempDir
+    Path folder;
+
+    private RabbetServer server;
+    private RabbetClient client;
+
+    private RabbetServer serve(ServerSettings.Tls tls) throws IOException {
+        return new RabbetServer(new ServerSettings(
+                InetAddress.ofLiteral("127.0.0.1"),
+                0,
+                TOKEN,
+                tls,
+                EngineSettings.defaults().withMemoryLimit(64 << 20)));
+    }
+
+    @BeforeEach
+    void start() throws IOException {
+        server = serve(null);
+        client = RabbetClient.connect(ClientSettings.of(server.url()).withToken(TOKEN), allocator);
+    }
+
+    @AfterEach
+    void nothingIsLeftOnEitherSide() throws IOException, InterruptedException {
+        client.tables().forEach(table -> client.drop(table.name()));
+        for (int tries = 0; tries < 500 && client.stats().get("allocated_bytes").longValue() > 0; tries++) {
+            Thread.sleep(10);
+        }
+        assertThat(client.stats().get("allocated_bytes").longValue()).isZero();
+        client.close();
+        server.close();
+        for (ArrowReader input : inputs) {
+            input.close();
+        }
+        assertThat(allocator.getAllocatedMemory()).isZero();
+        allocator.close();
+    }
+
+    private ArrowReader input(ArrowReader reader) {
+        inputs.add(reader);
+        return reader;
+    }
+
+    private ArrowReader numbers(String name, long factor, int batches, int rows) {
+        return input(Tables.numbers(allocator, name, factor, batches, rows));
+    }
+
+    private ArrowReader failing() {
+        return input(Tables.numbers(allocator, "x", 1, 3, 2, () -> {
+            throw new IOException("the disk is gone");
+        }));
+    }
+
+    private static void assertFails(ThrowingCallable call, FlightStatusCode code, String words) {
+        assertThatThrownBy(call)
+                .hasMessageContaining(words)
+                .isInstanceOfSatisfying(
+                        RabbetClientException.class,
+                        failure -> assertThat(failure.code()).isEqualTo(code));
+    }
+
+    @Test
+    void joinsTablesByName() throws IOException {
+        assertThat(client.put("a", numbers("x", 10, 2, 2))).isEqualTo(4);
+        client.put("b", numbers("y", 100, 1, 2));
+        String spec = """
+                {"left": "a", "right": "b", "on": "k", "how": "left"}""";
+        List<String> expected = List.of("0 0 0", "1 10 100", "2 20 null", "3 30 null");
+        assertThat(rows(client.join(spec))).isEqualTo(expected);
+        assertThat(client.materialize("kept", spec)).isEqualTo(4);
+        assertThat(rows(client.read("kept"))).isEqualTo(expected);
+        assertThat(client.tables()).extracting(RabbetClient.TableInfo::rows).containsExactly(4L, 2L, 4L);
+        assertThat(client.explain(spec, true).plan().get("rows").longValue()).isEqualTo(4);
+        assertThat(client.explain(spec, false).text()).contains("left join", "scan a");
+    }
+
+    @Test
+    void anEmptyTableKeepsItsColumns() throws IOException {
+        assertThat(client.put("a", numbers("x", 1, 0, 0))).isZero();
+        try (ArrowReader result = client.read("a")) {
+            assertThat(result.getVectorSchemaRoot().getFieldVectors()).hasSize(2);
+            assertThat(rows(result)).isEmpty();
+        }
+    }
+
+    @Test
+    void streamsASideLargerThanTheServersMemoryPastALentTable() throws IOException {
+        Map<String, ArrowReader> tables =
+                Map.of("$stream", numbers("x", 10, 100, 65_536), "b", numbers("y", 100, 1, 2));
+        assertThat(rows(client.join(STREAMED, tables))).containsExactly("0 0 0", "1 10 100");
+        assertThat(client.tables()).isEmpty();
+    }
+
+    @Test
+    void closingAResultEarlyStopsTheJoin() throws IOException {
+        Map<String, ArrowReader> tables = Map.of("$stream", numbers("x", 1, 1 << 30, 4096), "b", numbers("y", 1, 1, 2));
+        try (ArrowReader result = client.join("""
+                {"left": "$stream", "right": "b", "how": "cross"}""", tables)) {
+            assertThat(result.loadNextBatch()).isTrue();
+        }
+    }
+
+    @Test
+    void dictionariesThatChangeBetweenBatchesKeepTheirValues() throws IOException {
+        client.put("words", input(Tables.words(allocator, "oak", "oak", "ash", "elm")));
+        assertThat(rows(client.read("words"))).containsExactly("oak", "oak", "ash", "elm");
+    }
+
+    @Test
+    void aReaderThatFailsLeavesNoTableAndGivesNoShortResult() {
+        assertThatThrownBy(() -> client.put("a", failing())).hasMessage("the disk is gone");
+        assertThat(client.tables()).isEmpty();
+        assertThatThrownBy(() -> rows(client.join(STREAMED, Map.of("$stream", failing(), "b", numbers("y", 1, 1, 2)))))
+                .hasMessage("the disk is gone");
+    }
+
+    @Test
+    void aFailureIsOneSentenceWithACode() {
+        assertFails(() -> client.read("absent"), FlightStatusCode.NOT_FOUND, "there is no table \"absent\"");
+        assertFails(() -> client.drop("absent"), FlightStatusCode.NOT_FOUND, "absent");
+        assertFails(() -> client.join("{"), FlightStatusCode.INVALID_ARGUMENT, "not JSON");
+        assertFails(
+                () -> client.join(STREAMED, Map.of("$stream", numbers("x", 1, 1 << 30, 4096))),
+                FlightStatusCode.NOT_FOUND,
+                "\"b\"");
+        assertFails(
+                () -> client.put("a", numbers("x", 1, 1 << 30, 65_536)),
+                FlightStatusCode.RESOURCE_EXHAUSTED,
+                "--memory");
+        assertFails(() -> ClientSettings.of("grpc://server.invalid"), FlightStatusCode.INVALID_ARGUMENT, "unencrypted");
+        assertFails(() -> ClientSettings.of("localhost:1"), FlightStatusCode.INVALID_ARGUMENT, "grpc://HOST:PORT");
+    }
+
+    @Test
+    void aTimeoutEndsALongJoin() throws IOException {
+        client.put("a", numbers("x", 1, 8, 65_536));
+        ClientSettings settings =
+                ClientSettings.of(server.url()).withToken(TOKEN).withTimeout(Duration.ofMillis(300));
+        try (RabbetClient hasty = RabbetClient.connect(settings, allocator)) {
+            assertFails(() -> hasty.materialize("never", """
+                    {"left": "a", "right": "a", "condition": "l.x + r.x = -1"}"""), FlightStatusCode.TIMED_OUT, "");
+        }
+    }
+
+    @Test
+    void findsTheTokenThatALocalServerLeftAndIsRefusedAWrongOne() throws IOException {
+        try (var _ = new TokenFile(server.port(), TOKEN);
+                RabbetClient finder = RabbetClient.connect(ClientSettings.of(server.url()), allocator);
+                RabbetClient guesser =
+                        RabbetClient.connect(ClientSettings.of(server.url()).withToken("wrong"), allocator)) {
+            assertThat(finder.tables()).isEmpty();
+            assertFails(guesser::stats, FlightStatusCode.UNAUTHENTICATED, "token");
+        }
+        assertThat(ClientSettings.of(server.url()).withToken(TOKEN).toString()).doesNotContain(TOKEN);
+    }
+
+    @Test
+    void shakesHandsOnlyWithAServerThatItTrusts() throws Exception {
+        ServerSettings.Tls tls = selfSigned();
+        try (RabbetServer secure = serve(tls)) {
+            ClientSettings settings = ClientSettings.of(secure.url()).withToken(TOKEN);
+            try (RabbetClient trusting = RabbetClient.connect(settings.withTlsRoots(tls.certificate()), allocator);
+                    RabbetClient wary = RabbetClient.connect(settings, allocator)) {
+                assertThat(rows(trusting.join("\"a\"", Map.of("a", numbers("x", 2, 1, 2)))))
+                        .containsExactly("0 0", "1 2");
+                assertFails(wary::stats, FlightStatusCode.UNAVAILABLE, "cannot be reached");
+            }
+        }
+    }
+
+    private ServerSettings.Tls selfSigned() throws Exception {
+        Path file = folder.resolve("keys.p12");
+        List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/keytool"));
+        command.addAll(List.of("-genkeypair", "-keyalg", "EC", "-dname", "CN=test", "-ext", "san=ip:127.0.0.1"));
+        command.addAll(List.of("-storepass", "password", "-keystore", file.toString()));
+        assertThat(new ProcessBuilder(command).start().waitFor()).isZero();
+        char[] password = "password".toCharArray();
+        KeyStore keys = KeyStore.getInstance(file.toFile(), password);
+        return new ServerSettings.Tls(
+                pem("CERTIFICATE", keys.getCertificate("mykey").getEncoded()),
+                pem("PRIVATE KEY", keys.getKey("mykey", password).getEncoded()));
+    }
+
+    private Path pem(String kind, byte[] bytes) throws IOException {
+        String text = Base64.getMimeEncoder().encodeToString(bytes);
+        return Files.writeString(
+                folder.resolve(kind), "-----BEGIN %s-----\n%s\n-----END %s-----\n".formatted(kind, text, kind));
+    }
+
+    @Test
+    void joinsStreams() throws IOException {
+        String spec = """
+                {"left": {"stream": "orders", "keep": {"time": "10s"}}, "right": {"stream": "payments", "keep": "none"},
+                 "on": "k", "select": "k"}""";
+        try (BigIntVector keys = new BigIntVector("k", allocator);
+                TimeStampSecVector times = new TimeStampSecVector("time", allocator);
+                VectorSchemaRoot event = VectorSchemaRoot.of(keys, times);
+                StreamJoin join = client.openStream(
+                        spec, Map.of("orders", event.getSchema(), "payments", event.getSchema()), "time")) {
+            keys.setSafe(0, 7);
+            times.setSafe(0, 100);
+            event.setRowCount(1);
+            join.send("orders", event);
+            assertThat(rows(join.receive())).isEmpty();
+            join.send("payments", event);
+            assertThat(rows(join.receive())).containsExactly("1 7");
+            join.tick(Instant.ofEpochSecond(110));
+            times.setSafe(0, 110);
+            join.send("payments", event);
+            assertThat(rows(join.receive())).isEmpty();
+            assertFails(() -> join.send("refunds", event), FlightStatusCode.INVALID_ARGUMENT, "[orders, payments]");
+            join.tick(Instant.EPOCH);
+            assertFails(() -> rows(join.receive()), FlightStatusCode.INVALID_ARGUMENT, "_time");
+        }
+    }
+}

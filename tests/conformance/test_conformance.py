@@ -7,7 +7,7 @@ import rabbet
 from rabbet import _request
 from support.server import REFUSED
 
-CASES = [pytest.param(case, id=f"{file}-{case['name']}") for file, case in read_cases() if file != "stored"]
+CASES = [pytest.param(case, id=f"{file}-{case['name']}") for file, case in read_cases()]
 PLAIN_CASES = [one for one in CASES if not {"steps", "events"} & one.values[0].keys()]
 
 

@@ -55,7 +55,8 @@ final class RabbetClientTest {
                 0,
                 TOKEN,
                 tls,
-                EngineSettings.defaults().withMemoryLimit(64 << 20)));
+                EngineSettings.defaults().withMemoryLimit(64 << 20),
+                tls == null ? folder.resolve("data") : null));
     }
 
     @BeforeEach
@@ -229,6 +230,18 @@ final class RabbetClientTest {
         String text = Base64.getMimeEncoder().encodeToString(bytes);
         return Files.writeString(
                 folder.resolve(kind), "-----BEGIN %s-----\n%s\n-----END %s-----\n".formatted(kind, text, kind));
+    }
+
+    @Test
+    void storesTables() throws IOException {
+        client.create("a", StoredTable.keyedBy("k").withVersion("x").withoutBackgroundMerges());
+        assertThat(client.insert("a", numbers("x", 10, 1, 2))).isEqualTo(2);
+        client.insert("a", numbers("x", 1, 1, 3));
+        client.prepare("a", List.of("k"), null);
+        assertThat(client.parts("a")).hasSize(2);
+        client.optimize("a");
+        assertThat(client.parts("a")).containsExactly(new RabbetClient.Part("all_1_2_1", "all", 3));
+        assertThat(rows(client.read("a"))).containsExactly("0 0", "1 10", "2 2");
     }
 
     @Test

@@ -1,7 +1,6 @@
 package dev.rabbet.cli;
 
 import dev.rabbet.engine.EngineSettings;
-import dev.rabbet.engine.RabbetException;
 import dev.rabbet.server.RabbetServer;
 import dev.rabbet.server.ServerSettings;
 import dev.rabbet.server.TokenFile;
@@ -10,9 +9,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.nio.file.Path;
-import java.util.Locale;
 import java.util.concurrent.Callable;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
@@ -24,8 +21,6 @@ import picocli.CommandLine.Option;
         description =
                 "Serves joins over Arrow Flight. The token is RABBET_TOKEN, or else a new one in ~/.rabbet/token-PORT.")
 final class ServeCommand implements Callable<Integer> {
-    private static final Pattern SIZE = Pattern.compile("(?i)(\\d{1,18}(?:\\.\\d+)?) ?([KMGT]?)(?:i?B)?");
-
     @Option(
             names = "--host",
             paramLabel = "HOST",
@@ -41,10 +36,11 @@ final class ServeCommand implements Callable<Integer> {
 
     @Option(
             names = "--memory",
+            converter = ByteSize.class,
             paramLabel = "SIZE",
             description = "The limit for tables and joins, such as 8G (default: 60%% of the machine's or container's).")
     @Nullable
-    String memory;
+    Long memory;
 
     @Option(
             names = "--threads",
@@ -124,15 +120,6 @@ final class ServeCommand implements Callable<Integer> {
     private EngineSettings engine() {
         EngineSettings settings = EngineSettings.defaults();
         settings = threads == null ? settings : settings.withThreads(threads);
-        if (memory == null) {
-            return settings;
-        }
-        java.util.regex.Matcher size = SIZE.matcher(memory);
-        if (!size.matches()) {
-            throw RabbetException.invalid("--memory must be a size such as 512M or 8G, not \"" + memory + "\"");
-        }
-        int exponent =
-                size.group(2).isEmpty() ? 0 : "KMGT".indexOf(size.group(2).toUpperCase(Locale.ROOT)) + 1;
-        return settings.withMemoryLimit((long) Math.scalb(Double.parseDouble(size.group(1)), 10 * exponent));
+        return memory == null ? settings : settings.withMemoryLimit(memory);
     }
 }

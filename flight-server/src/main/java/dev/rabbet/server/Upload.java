@@ -63,6 +63,11 @@ final class Upload implements Feed {
             throw RabbetException.invalid("a batch arrived after the commit");
         } else if (header != null && decoder == null) {
             decoder = new BatchDecoder(IpcMessages.readSchema(header), pool);
+        } else if (header != null && IpcMessages.isSchema(header)) {
+            // Arrow Java's client can replace a dictionary only by starting its stream again.
+            if (!IpcMessages.readSchema(header).equals(schema())) {
+                throw RabbetException.invalid("a second schema arrived that differs from the first");
+            }
         } else if (header != null) {
             Batch batch =
                     IpcMessages.read(header, requireNonNull(message.body()), requireNonNull(decoder), message.scope());

@@ -26,6 +26,11 @@ public record Explanation(JsonNode plan) {
         String title = node.has("table")
                 ? "scan " + node.get("table").asText()
                 : node.get("algorithm").asText() + " " + node.get("how").asText() + " join";
+        long estimate = node.get("estimated_rows").asLong();
+        // A stream is planned as if it were as long as a table can be.
+        String expected = estimate == Limits.ROWS
+                ? "any number of rows expected"
+                : String.format(Locale.ROOT, "about %,d rows expected", estimate);
         String actual = node.has("rows")
                 ? String.format(
                         Locale.ROOT,
@@ -33,15 +38,7 @@ public record Explanation(JsonNode plan) {
                         node.get("rows").asLong(),
                         1000 * node.get("seconds").asDouble())
                 : "";
-        line(
-                lead
-                        + title
-                        + String.format(
-                                Locale.ROOT,
-                                " (about %,d rows expected%s)",
-                                node.get("estimated_rows").asLong(),
-                                actual),
-                text);
+        line(lead + title + " (" + expected + actual + ")", text);
         JsonNode inputs = node.get("inputs");
         for (Map.Entry<String, JsonNode> fact : node.properties()) {
             JsonNode value = fact.getValue();

@@ -62,6 +62,10 @@ public final class IpcMessages {
         return new ArrowBuf(ReferenceManager.NO_OP, null, buffer.size(), buffer.address());
     }
 
+    public static boolean isSchema(ByteBuffer header) {
+        return parsing(() -> Message.getRootAsMessage(header).headerType() == MessageHeader.Schema);
+    }
+
     public static Schema readSchema(ByteBuffer header) {
         return parsing(() -> {
             Message message = Message.getRootAsMessage(header);

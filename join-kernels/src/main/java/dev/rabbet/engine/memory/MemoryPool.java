@@ -103,7 +103,7 @@ public final class MemoryPool implements AutoCloseable {
     private RabbetException overLimit(long bytes) {
         return RabbetException.exhausted(String.format(
                 Locale.ROOT,
-                "%.1f MiB more memory was needed with %.1f of the limit of %.1f MiB in use; drop tables, select fewer columns, or raise --memory",
+                "%.1f MiB more memory was needed with %.1f of the limit of %.1f MiB in use; raise --memory, or hold fewer tables or columns",
                 bytes / 0x1p20,
                 allocated.get() / 0x1p20,
                 limit / 0x1p20));

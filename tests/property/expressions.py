@@ -128,6 +128,8 @@ FORMS = {
         "({same} {not} IN ({same}, {same}, {same}))",
         "({same} {not} IN ({same}, NULL) OR {boolean})",
         "({number} {not} IN (1, 1.5, 3, 255, -7))",
+        "({number} {not} IN (0, 1, 2, 1.5, 0.05, -2.5, 3, 255, -7, 1e10, {integer}))",
+        "({text} {not} IN ('', 'a', 'ab', 'b', 'é', 'Straße', 'x', 'y', 'z', {text}))",
         "({text} {not} LIKE {pattern})",
         "({text} {not} ILIKE {pattern})",
         "({text} LIKE {text})",

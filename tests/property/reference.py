@@ -73,11 +73,12 @@ def _distance(written):
 
 
 def _gap(time, origin):
+    """Exact, except that two floats are subtracted as doubles."""
     if time == origin:
         return 0
-    if math.inf in (abs(time), abs(origin)):
-        return math.inf if time > origin else -math.inf
-    return Fraction(time) - Fraction(origin) if float in (type(time), type(origin)) else time - origin
+    if type(time) is type(origin) or math.inf in (abs(time), abs(origin)):
+        return time - origin
+    return Fraction(time) - Fraction(origin)
 
 
 def _asof(options, line):

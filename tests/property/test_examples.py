@@ -36,6 +36,30 @@ def test_a_side_over_a_join_numbers_its_rows_before_it_filters_them(server, wher
     assert server.get({"left": side, "right": "a", "on": "x", "select": "l._row"}).column(0).to_pylist() == [1]
 
 
+@pytest.mark.parametrize("algorithm", ["auto", "nested_loop"])
+@pytest.mark.parametrize("condition", ["abs(l.x - r.x) <= l.n", "l.x - r.x <= r.n"])
+def test_a_band_whose_width_is_a_column_does_not_overflow_at_the_largest_integer(server, algorithm, condition):
+    server.put("a", pa.table({"x": [2**63 - 1] * 2, "n": [5, 5]}))
+    assert server.get({"left": "a", "right": "a", "condition": condition, "algorithm": algorithm}).num_rows == 4
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "nested_loop"])
+def test_a_band_of_no_width_rounds_as_its_subtraction_does(server, algorithm):
+    server.put("a", pa.table({"x": [2**53 + 1], "y": [2.0**53]}))
+    spec = {"left": "a", "right": "a", "condition": "abs(l.x - r.y) <= 0", "algorithm": algorithm}
+    assert server.get(spec).num_rows == 1
+
+
+@pytest.mark.parametrize(
+    "search", [{"window": {"size": 1}}, {"asof": {"direction": "nearest", "tolerance": 0.5}}], ids=str
+)
+@pytest.mark.parametrize("times", [{"left_on": "x", "right_on": "y"}, {"left_on": "y", "right_on": "x"}], ids=str)
+def test_the_distance_between_an_integer_and_a_float_is_exact(server, search, times):
+    server.put("a", pa.table({"x": [2**53 + 1], "y": [2.0**53]}))
+    [(field, options)] = search.items()
+    assert server.get({"left": "a", "right": "a", "how": "inner", field: options | times}).num_rows == 0
+
+
 def ways(server, spec, tables):
     """The result with both tables uploaded, and with each streamed."""
     for name, table in tables.items():

@@ -122,9 +122,10 @@ class Draft:
 
     def interval(self, name):
         """A point within an interval, or two intervals that overlap."""
-        pair = columns.flat_pair(self.rng)
+        family = [self.rng.choice(columns.ORDERED)]
+        pair, end_pair = columns.flat_pair(self.rng, family), columns.flat_pair(self.rng, family)
         pool = columns.pool(self.rng, pair, 60)
-        starts, ends = self.add(f"{name}0", pair, pool), self.add(f"{name}1", pair, pool)
+        starts, ends = self.add(f"{name}0", pair, pool), self.add(f"{name}1", end_pair, pool)
         ours, theirs = self.rng.sample([0, 1], 2)
         if self.chance(0.3):
             return sql.between(starts[ours], starts[theirs], ends[theirs])
@@ -135,25 +136,37 @@ class Draft:
     def band(self, name):
         """A limit on the difference of two numbers or times, in any of its spellings."""
         rng = self.rng
-        family = rng.choice(["integer", "exact", "double", "instant", "duration"])
-        pair = (pa.float64(),) * 2 if family == "double" else columns.flat_pair(rng, [family])
+        family = rng.choice(["integer", "exact", "double", "date", "instant", "duration"])
+        doubles = rng.sample(
+            [pa.float64(), rng.choice([pa.float64(), pa.float32(), pa.int64(), pa.decimal128(20, 1)])], 2
+        )
+        pair = {"double": doubles, "date": [pa.date32()] * 2}.get(family) or columns.flat_pair(rng, [family])
         first, second = rng.sample(self.add(name, pair, columns.pool(rng, pair, 40)), 2)
-        self.excuses.append("overflow")
         width = rng.choice([0, 1, 2, 5, -1])
         if family == "double":
-            limit = constant(width / 4 or 0.1, f"{width / 4 or 0.1}e0")
+            width = rng.choice([width / 4, 0.1])
+            limit = constant(width, f"{width}e0")
+        elif family == "date":
+            limit = constant(width * NANOS["d"], str(width))
         elif family in ("instant", "duration"):
             unit, nanos = rng.choice([("SECOND", 10**9), ("MILLISECOND", 10**6), ("MICROSECOND", 10**3)])
             limit = constant(width * nanos, f"INTERVAL '{width}' {unit}")
         else:
             limit = rng.choice([constant(width), constant(Fraction(5, 2), "2.5"), column("l.n"), column("r.n")])
+        values = [value for own in self.columns for value in own[name][1] if value is not None]
+        shifted = self.chance(0.25)
+        if family != "double" and (
+            shifted or family != "integer" or max(values, default=0) - min(values, default=0) >= 2**63
+        ):
+            self.excuses.append("overflow")
+        if shifted:
+            return sql.between(first, compute(second, "-", limit), compute(second, "+", limit))
         gap = compute(first, "-", second)
         return rng.choice(
             [
                 compare(sql.absolute(gap), rng.choice(["<", "<="]), limit),
                 compare(limit, rng.choice(INEQUALITIES), sql.absolute(gap)),
                 compare(gap, rng.choice(INEQUALITIES), limit),
-                sql.between(first, compute(second, "-", limit), compute(second, "+", limit)),
             ]
         )
 
@@ -193,7 +206,6 @@ class Draft:
         amounts = [Fraction(rng.randint(-(10**6), 10**6), 100) for _ in range(30)]
         specials = rng.choice([[], [], [float("nan")], [float("inf"), float("-inf")], [2**52, 2**52 + 1]])
         self.add("m", [columns.encoded(rng, type_) for _ in SIDES], amounts + specials)
-        self.excuses.append("overflow")
         numbers = [column(f"{theirs}.m")] * 4 + [column(f"{ours}.m"), compute(column("l.n"), "*", column("r.n"))]
         anything = [column(f"{theirs}.v")] * 6 + [column(f"{theirs}._row"), *numbers]
         self.spec["aggregate"] = [

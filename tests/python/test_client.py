@@ -56,6 +56,19 @@ def test_tables_by_name(client):
         client.put("$t", TABLE)
 
 
+def test_a_stored_table_outlives_its_private_server(tmp_path):
+    with rabbet.connect(data=tmp_path) as client:
+        client.create("t", key="k", partition_by="k % 2", background_merges=False)
+        assert client.insert("t", TABLE) == 2
+        client.insert("t", pa.table({"k": [1], "v": ["new"]}))
+        client.prepare("t", on="k")
+        assert [part.name for part in client.parts("t")] == ["0_1_1_0", "1_1_1_0", "1_2_2_0"]
+        client.optimize("t")
+        assert client.parts("t")[1] == rabbet.Part("1_1_2_1", "1", 1)
+    with rabbet.connect(data=tmp_path) as client:
+        assert client.join(TABLE, "t", on="k")["v_right"].to_pylist() == ["new", "b"]
+
+
 def test_explain_as_text_and_as_a_picture_that_escapes_names(client):
     name = "<script>&\x1b"
     client.put(name, TABLE)

@@ -78,7 +78,7 @@ class Server:
     def log(self):
         return Path(self._log.name).read_text()
 
-    def call_options(self, timeout=120, **options):
+    def call_options(self, timeout=60, **options):
         headers = [(b"authorization", b"Bearer " + self.token.encode())]
         return flight.FlightCallOptions(timeout=timeout, headers=headers, **options)
 

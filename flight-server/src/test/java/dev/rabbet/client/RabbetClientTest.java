@@ -146,9 +146,9 @@ final class RabbetClientTest {
     }
 
     @Test
-    void dictionariesKeepTheirValues() throws IOException {
-        client.put("words", input(Tables.words(allocator, "oak", "oak")));
-        assertThat(rows(client.read("words"))).containsExactly("oak", "oak");
+    void dictionariesThatChangeBetweenBatchesKeepTheirValues() throws IOException {
+        client.put("words", input(Tables.words(allocator, "oak", "oak", "ash", "elm")));
+        assertThat(rows(client.read("words"))).containsExactly("oak", "oak", "ash", "elm");
     }
 
     @Test

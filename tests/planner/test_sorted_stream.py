@@ -11,7 +11,7 @@ ROWS = 8_000_000
 
 
 def test_a_sorted_stream_far_larger_than_memory_is_joined(start_server):
-    server = start_server("--cold", "--memory", "32M", "--threads", 2)
+    server = start_server("--memory", "32M", "--threads", 2)
     server.put("wanted", series(1000, k=lambda n: n * 1999))
     stream = series(ROWS, k=lambda n: n // 4, v=np.negative, w=np.square)
     assert stream.nbytes > 5 * 32 * 2**20

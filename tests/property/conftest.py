@@ -25,7 +25,7 @@ class Servers(dict):
 
     def __missing__(self, label):
         threads, options = SETUPS[label]
-        self[label] = self.stack.enter_context(Server("--cold", "--threads", threads, java_options=options))
+        self[label] = self.stack.enter_context(Server("--threads", threads, java_options=options))
         self[label].label = label
         return self[label]
 

@@ -53,7 +53,8 @@ public final class RabbetServer implements AutoCloseable {
             } catch (RuntimeException e) {
                 tables.close();
                 throw RabbetException.invalid("TLS could not be set up from " + tls.certificate() + " and " + tls.key()
-                        + ": " + e.getMessage());
+                        + ": " + e.getMessage()
+                        + " (the key must be PKCS #8, as openssl pkcs8 -topk8 -nocrypt writes it)");
             }
         }
         try {

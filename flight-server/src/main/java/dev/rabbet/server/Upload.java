@@ -52,11 +52,13 @@ final class Upload implements Feed {
 
     /** Takes a message's schema, dictionary or batch, if it has one. */
     synchronized void accept(FlightMessage message) {
+        if (closed) {
+            // Read and dropped: a client that is stuck writing would never get to read why the call has ended.
+            askForMore.run();
+            return;
+        }
         if (message.failure() != null) {
             throw message.failure();
-        }
-        if (closed) {
-            return;
         }
         ByteBuffer header = message.header();
         if (header != null && ended) {
@@ -155,6 +157,7 @@ final class Upload implements Feed {
     @Override
     public synchronized void close() {
         closed = true;
+        askForMore.run();
         waiting.stream().map(Waiting::batch).filter(Objects::nonNull).forEach(Batch::close);
         waiting.clear();
         if (decoder != null) {

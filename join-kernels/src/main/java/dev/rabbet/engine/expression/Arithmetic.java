@@ -20,6 +20,7 @@ import dev.rabbet.vector.Kernels;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
+import java.util.Optional;
 
 /** {@code + - * / %} on numbers. */
 public final class Arithmetic {
@@ -59,6 +60,35 @@ public final class Arithmetic {
                 Type.decimal(Math.min(most, whole + scale), scale)
                         .filter(_ -> scale <= 76)
                         .orElseThrow(() -> undefined(operator, first, second)));
+    }
+
+    /**
+     * A sum or difference that never overflows, to bound values of another type by; none if there is no such. Where it
+     * is cut off at the end of its own type, no value of the other lies beyond, though one may lie on it.
+     */
+    public static Optional<Expression> boundFor(Type bounded, char operator, Expression left, Expression right) {
+        Type first = left.type();
+        if (first.kind() == Kind.DATE || first.kind() == Kind.TIME) {
+            return Optional.empty();
+        }
+        Type result = of(operator, left, right).type();
+        boolean coversBounded = result.kind().isTemporal()
+                ? bounded.tick() <= result.tick()
+                : result.kind() == Kind.INTEGER
+                        && bounded.kind() == Kind.INTEGER
+                        && bounded.precision() <= result.precision();
+        if (coversBounded) {
+            return Optional.of(exact(operator, left, right, result, Overflow.STOPS_AT_END));
+        }
+        return result.kind().isTemporal()
+                ? Optional.empty()
+                : Type.decimal(76, result.scale()).map(wide -> exact(operator, left, right, wide));
+    }
+
+    /** What a result beyond a word does. */
+    private enum Overflow {
+        FAILS,
+        STOPS_AT_END
     }
 
     static RabbetException undefined(char operator, Type first, Type second) {
@@ -103,12 +133,22 @@ public final class Arithmetic {
 
     /** An operation on counts of units, whose result has the given type's unit or a whole number of them. */
     static Expression exact(char operator, Expression left, Expression right, Type result) {
+        return exact(operator, left, right, result, Overflow.FAILS);
+    }
+
+    private static Expression exact(char operator, Expression left, Expression right, Type result, Overflow overflow) {
+        BigDecimal least = BigDecimal.valueOf(Long.MIN_VALUE).multiply(result.unit());
+        BigDecimal most = BigDecimal.valueOf(Long.MAX_VALUE).multiply(result.unit());
         boolean product = operator == '*';
         long firstFactor = product ? 1 : Integers.ratio(left.type().unit(), result.unit());
         long secondFactor = product ? 1 : Integers.ratio(right.type().unit(), result.unit());
         boolean plainWords = firstFactor == 1 && secondFactor == 1 && result.width() == 8 && operator != '%';
         return new Call(
-                String.valueOf(operator), result, List.of(left, right), Call.Risk.CAN_FAIL, (values, rows, scope) -> {
+                operator + (overflow == Overflow.FAILS ? "" : "|"),
+                result,
+                List.of(left, right),
+                Call.Risk.CAN_FAIL,
+                (values, rows, scope) -> {
                     Integers first = Integers.of(left.type(), values.getFirst(), scope);
                     Integers second = Integers.of(right.type(), values.getLast(), scope);
                     Buffer known = Call.known(values, rows, scope);
@@ -143,7 +183,13 @@ public final class Arithmetic {
                                                 secondFactor,
                                                 row,
                                                 out))) {
-                            out.set(row, apply(operator, first.value(row), second.value(row)), RoundingMode.FLOOR);
+                            BigDecimal value = apply(operator, first.value(row), second.value(row));
+                            out.set(
+                                    row,
+                                    overflow == Overflow.FAILS
+                                            ? value
+                                            : value.max(least).min(most),
+                                    RoundingMode.FLOOR);
                         }
                     }
                     return out.build(Bitmaps.unlessFull(known, rows));

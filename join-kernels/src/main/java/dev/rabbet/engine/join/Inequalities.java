@@ -5,6 +5,7 @@ import dev.rabbet.engine.expression.Call;
 import dev.rabbet.engine.expression.Comparison;
 import dev.rabbet.engine.expression.Comparison.Relation;
 import dev.rabbet.engine.expression.Constant;
+import dev.rabbet.engine.expression.Conversions;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.match.Bound;
 import dev.rabbet.engine.run.Slot;
@@ -112,34 +113,28 @@ public record Inequalities(List<Bound> first, @Nullable Bound second, List<Expre
         if (!exact && !(absolute && difference.type().equals(Type.FLOAT64))) {
             return Reading.NONE;
         }
+        Optional<BigDecimal> distance = distance(
+                limit, theirs.type().kind() == Kind.DATE && difference.type().kind() == Kind.INTEGER);
         List<Bound> bounds = new ArrayList<>();
         for (int sign : absolute ? new int[] {1, -1} : new int[] {otherFirst ? 1 : -1}) {
             // theirs - ours <relation> limit, or with both sides negated
             Relation signed = sign > 0 ? relation : relation.flipped();
-            Optional<BigDecimal> distance = distance(
-                    limit,
-                    theirs.type().kind() == Kind.DATE && difference.type().kind() == Kind.INTEGER);
+            Relation loose = signed.isUpperBound() ? Relation.AT_MOST : Relation.AT_LEAST;
             if (distance.isPresent()) {
                 bounds.add(new Bound(
-                        theirs,
-                        ours,
+                        exact ? theirs : Conversions.cast(theirs, Type.FLOAT64),
+                        exact ? ours : Conversions.cast(ours, Type.FLOAT64),
                         signed,
                         sign > 0 ? distance.get() : distance.get().negate()));
-            } else if (exact
-                    && theirs.type().kind() != Kind.TIME
-                    && theirs.type().kind() != Kind.DATE
-                    && driving.containsAll(limit.slots())) {
-                bounds.add(
-                        new Bound(theirs, Arithmetic.of(sign > 0 ? '+' : '-', ours, limit), signed, BigDecimal.ZERO));
-            } else if (exact
-                    && theirs.type().kind() != Kind.TIME
-                    && theirs.type().kind() != Kind.DATE
-                    && other.containsAll(limit.slots())) {
-                bounds.add(
-                        new Bound(Arithmetic.of(sign > 0 ? '-' : '+', theirs, limit), ours, signed, BigDecimal.ZERO));
+            } else if (exact && driving.containsAll(limit.slots())) {
+                Arithmetic.boundFor(theirs.type(), sign > 0 ? '+' : '-', ours, limit)
+                        .ifPresent(edge -> bounds.add(new Bound(theirs, edge, loose, BigDecimal.ZERO)));
+            } else if (exact && other.containsAll(limit.slots())) {
+                Arithmetic.boundFor(ours.type(), sign > 0 ? '-' : '+', theirs, limit)
+                        .ifPresent(edge -> bounds.add(new Bound(edge, ours, loose, BigDecimal.ZERO)));
             }
         }
-        return new Reading(bounds, exact && !bounds.isEmpty());
+        return new Reading(bounds, exact && distance.isPresent());
     }
 
     private static Optional<BigDecimal> distance(Expression limit, boolean inDays) {

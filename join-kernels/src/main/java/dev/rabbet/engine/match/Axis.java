@@ -126,32 +126,46 @@ final class Axis {
         return BigInteger.valueOf(word).subtract(BigInteger.valueOf(isUnsignedWord() ? Long.MIN_VALUE : 0));
     }
 
-    /** What a word stands for where a float is involved: then only integers keep words of their own. */
-    private double doubleOf(long word) {
-        if (type.kind() != Kind.INTEGER) {
-            return Computing.orderedDouble(word);
-        }
-        return isUnsignedWord() ? stepsOf(word).doubleValue() : word;
+    /** How far a word lies beyond a driving value. */
+    private interface Gaps {
+        double between(int row, long word);
     }
 
-    /** {@code later - earlier}, where an infinity is no distance from itself. */
-    private static double gap(double later, double earlier) {
-        return later == earlier ? 0 : later - earlier;
+    /** The gaps where a float is involved: exact differences, rounded once. Only integers then keep words of their own. */
+    private Gaps gaps(Type drivingType, Column values, long doubles, Scope scope) {
+        boolean ownWords = type.kind() == Kind.INTEGER;
+        Integers integers = drivingType.kind() == Kind.INTEGER ? Integers.of(drivingType, values, scope) : null;
+        return (row, word) -> {
+            double ours = doubleAt(doubles, row);
+            double theirs = !ownWords
+                    ? Computing.orderedDouble(word)
+                    : isUnsignedWord() ? stepsOf(word).doubleValue() : (double) word;
+            boolean rounded = ownWords ? Math.abs(theirs) >= 0x1p53 : (integers != null && Math.abs(ours) >= 0x1p53);
+            if (rounded && Double.isFinite(ours) && Double.isFinite(theirs)) {
+                return (ownWords ? new BigDecimal(stepsOf(word)) : new BigDecimal(theirs))
+                        .subtract(integers == null ? new BigDecimal(ours) : integers.value(row))
+                        .doubleValue();
+            }
+            // An infinity is no distance from itself.
+            return theirs == ours ? 0 : theirs - ours;
+        };
     }
 
     private Cut cutDoubles(Type drivingType, Column values, double distance, Cut.Edge edge, Scope scope) {
         long doubles = Doubles.of(drivingType, values, scope).address();
+        Gaps gaps = gaps(drivingType, values, doubles, scope);
         boolean integers = type.kind() == Kind.INTEGER;
         long least = integers ? Long.MIN_VALUE : Computing.orderedWord(Double.NEGATIVE_INFINITY);
         long most = integers ? Long.MAX_VALUE : Computing.orderedWord(Double.POSITIVE_INFINITY);
         Cut.Builder cut = new Cut.Builder(values.length(), scope);
         for (int row = 0; row < values.length(); row++) {
+            int at = row;
             double value = doubleAt(doubles, row);
             long guess = integers ? (long) (value + distance) : Computing.orderedWord(value + distance);
             setLastWord(
                     word -> edge == Cut.Edge.INCLUDED
-                            ? gap(doubleOf(word), value) <= distance
-                            : gap(doubleOf(word), value) < distance,
+                            ? gaps.between(at, word) <= distance
+                            : gaps.between(at, word) < distance,
                     least,
                     most,
                     guess,
@@ -188,9 +202,9 @@ final class Axis {
 
     Nearness nearness(Type drivingType, Column values, Scope scope) {
         if (type.kind() == Kind.FLOAT || drivingType.kind() == Kind.FLOAT) {
-            long doubles = Doubles.of(drivingType, values, scope).address();
-            return (row, earlier, later) ->
-                    gap(doubleAt(doubles, row), doubleOf(earlier)) <= gap(doubleOf(later), doubleAt(doubles, row));
+            Gaps gaps = gaps(
+                    drivingType, values, Doubles.of(drivingType, values, scope).address(), scope);
+            return (row, earlier, later) -> -gaps.between(row, earlier) <= gaps.between(row, later);
         }
         Integers integers = Integers.of(drivingType, values, scope);
         BigDecimal unit = type.unit().min(drivingType.unit());

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.Suggestions;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -48,7 +49,11 @@ public final class JsonObject {
             throw RabbetException.invalid("a request may have at most " + Limits.SPEC_BYTES + " bytes of JSON");
         }
         try {
-            return MAPPER.readTree(json);
+            JsonNode tree = MAPPER.readTree(json);
+            if (json.contains("\\u") && !StandardCharsets.UTF_8.newEncoder().canEncode(tree.toString())) {
+                throw RabbetException.invalid("the request has a \\u escape that is half of a character");
+            }
+            return tree;
         } catch (com.fasterxml.jackson.core.exc.StreamConstraintsException e) {
             throw RabbetException.invalid(
                     "the JSON is past a limit on nesting or on a number's length; a spec may name at most "

@@ -41,8 +41,8 @@ final class Tables implements Catalog, AutoCloseable {
     /** Returns the name if a client may give it to a table. */
     static String checked(String name) {
         if (name.isEmpty() || name.length() > Limits.NAME_LENGTH || name.startsWith("$")) {
-            throw RabbetException.invalid("\"" + name + "\" cannot name a table: a name has 1 to " + Limits.NAME_LENGTH
-                    + " characters, and does not start with $");
+            throw RabbetException.invalid("a table's name has 1 to " + Limits.NAME_LENGTH
+                    + " characters and does not start with $, so \"" + name + "\" cannot name a table");
         }
         return name;
     }

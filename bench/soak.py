@@ -17,7 +17,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -51,7 +50,7 @@ class Visitor:
     def keys(self) -> pa.Table:
         """Half of these are in the shared table, where `v` is 3 times `k`."""
         rows = int(10 ** self.random.uniform(1, 5.7))
-        return pa.table({"k": self.random.integers(0, 2 * KEYS, rows), "row": np.arange(rows)})
+        return pa.table({"k": pa.array(self.random.integers(0, 2 * KEYS, rows)), "row": pa.array(np.arange(rows))})
 
     def check(self, keys: pa.Table, result: pa.Table) -> None:
         found = np.flatnonzero(keys["k"].to_numpy() < KEYS)
@@ -94,7 +93,12 @@ class Visitor:
             self.client.drop(self.name)
 
     def ask_wrongly(self) -> None:
-        faults = [{"on": "absent"}, {"condition": "l.k <"}, {"on": "k", "max_rows": 5}, {"how": "sideways"}]
+        faults: list[dict[str, object]] = [
+            {"on": "absent"},
+            {"condition": "l.k <"},
+            {"on": "k", "max_rows": 5},
+            {"how": "sideways"},
+        ]
         with contextlib.suppress(rabbet.InvalidRequestError):
             self.client.get({"left": "shared", "right": "shared", **faults[self.random.integers(len(faults))]})
             raise AssertionError("a bad request was answered")
@@ -195,7 +199,7 @@ def main() -> int:
 
     resident: list[float] = []
     with serving(arguments.memory) as server, rabbet.connect(timeout=HANG_SECONDS) as client:
-        client.put("shared", pa.table({"k": np.arange(KEYS), "v": 3 * np.arange(KEYS)}))
+        client.put("shared", pa.table({"k": range(KEYS), "v": range(0, 3 * KEYS, 3)}))
         visitors = [Visitor(number, arguments.seed) for number in range(arguments.clients)]
         end = time.monotonic() + arguments.seconds
         with ThreadPoolExecutor(arguments.clients + 1) as threads:

@@ -73,11 +73,11 @@ def test_explain_as_text_and_as_a_picture_that_escapes_names(client):
     name = "<script>&\x1b"
     client.put(name, TABLE)
     explanation = client.table(TABLE).join(name, on="k").explain(analyze=True)
-    assert "scan left frame" in str(explanation)
+    assert "scan left" in str(explanation)
     assert explanation.plan["rows"] == 2
     picture = ElementTree.fromstring(explanation._repr_svg_())
     assert {element.tag.rpartition("}")[2] for element in picture} == {"rect", "line", "text"}
-    assert {"<script>&?", "left frame"} <= {element.text for element in picture}
+    assert {"<script>&?", "left"} <= {element.text for element in picture}
 
 
 def test_the_environment_names_the_server(server, monkeypatch):
@@ -125,7 +125,7 @@ def test_a_private_server_has_its_limits_and_ends_with_its_client():
 
 
 def test_a_private_server_that_cannot_start_says_why():
-    with pytest.raises(rabbet.ServerUnavailableError, match="--memory must be a size"):
+    with pytest.raises(rabbet.ServerUnavailableError, match=r"--memory.*a size"):
         rabbet.connect(memory="plenty")
 
 

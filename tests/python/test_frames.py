@@ -225,7 +225,7 @@ def test_an_error_is_the_servers_one_sentence(client, options, error, message):
 
 def test_errors_name_frames_by_their_place(client):
     frame = pd.DataFrame({"k": [1], "mixed": [1]})
-    with pytest.raises(rabbet.InvalidRequestError, match='"right frame" has no column "x"'):
+    with pytest.raises(rabbet.InvalidRequestError, match='"right" has no column "x"'):
         client.join(frame, rabbet.table(frame, where="x > 1"), on="k")
     with pytest.raises(rabbet.InvalidRequestError, match='column "mixed" has no one Arrow type'):
         client.join(frame, pd.DataFrame({"k": [1, 2], "mixed": [1, "a"]}), on="k")

@@ -69,12 +69,16 @@ class Request:
         self._labels: dict[str, str] = {}
         frames: dict[int, Input] = {}
         tables: list[object] = []
+        is_nested = False
 
         def note(table: object, place: str) -> object:
+            nonlocal is_nested
+            is_nested = is_nested or "." in place
             if not isinstance(table, str):
                 if id(table) not in frames:
                     frames[id(table)] = _frames.read(table)
-                table = _Use(frames[id(table)], f"{place} frame".strip(), len(self._uses))
+                label = f"frame{len(self._uses) + 1}" if is_nested else place or "frame"
+                table = _Use(frames[id(table)], label, len(self._uses))
                 self._uses.append(table)
             tables.append(table)
             return table
@@ -103,7 +107,7 @@ class Request:
             yield self._with(names)
 
     def labelled(self, text: str) -> str:
-        """The text with the server's names for frames replaced by their places in the spec."""
+        """The text with temporary names replaced by "left" and "right", or in a chain "frame1" and so on."""
         return re.sub(r"\$temp-[0-9a-f-]{36}|\$stream", lambda name: self._labels.get(name[0], name[0]), text)
 
     def result(self, connection: Connection) -> list[Column]:
@@ -215,7 +219,7 @@ class Request:
         if not staying:
             return table
         select = [
-            f"CAST(_row AS INTEGER) AS {_quoted(column.field.name)}" if column in staying else column.field.name
+            f"_row AS {_quoted(column.field.name)}" if column in staying else column.field.name
             for column in use.frame.columns
         ]
         return {"table": table, "select": select}

@@ -95,6 +95,16 @@ def test_one_partner_among_very_many_candidates(join, keys, fields, rows):
     assert join(**fields, **keys).num_rows == rows
 
 
+@KEYS
+@pytest.mark.parametrize(("match", "pick"), [("first", np.min), ("last", np.max)])
+def test_one_partner_under_two_inequalities(join, keys, match, pick):
+    condition = "l.x < r.x AND l._row * 31 % 1000 >= r._row * 17 % 1000"
+    found = join(how="left", match=match, condition=condition, select="r._row AS partner", **keys)["partner"]
+    for row in range(0, ROWS, 3001):
+        candidates = NUMBERS[(SHUFFLED[row] < SHUFFLED) & (row * 31 % 1000 >= NUMBERS * 17 % 1000)]
+        assert found[row].as_py() == (pick(candidates) if len(candidates) else None)
+
+
 @pytest.mark.parametrize("algorithm", ["hash", "merge"])
 @pytest.mark.parametrize("fields", [{"how": "semi"}, {"how": "mark"}, {"match": "first"}, {"match": "last"}], ids=str)
 def test_one_hot_key(join, algorithm, fields):

@@ -110,6 +110,13 @@ record Search(
                 && (picks || (folds && method.foldsOtherSideAlone()))) {
             return RangeMatcher.Use.ALL_IN_ANY_ORDER;
         }
+        // A test or an aggregate under match "all" needs every partner; under "first" or "last" there is only the one.
+        boolean onlyOne = rules.pick() == JoinRules.Pick.FIRST
+                || rules.pick() == JoinRules.Pick.LAST
+                || (picks && rules.pick() == JoinRules.Pick.ALL && rules.test() == null);
+        if (onlyOne && inequalities.residual().isEmpty()) {
+            return rules.pick() == JoinRules.Pick.LAST ? RangeMatcher.Use.LAST : RangeMatcher.Use.FIRST;
+        }
         boolean lists = !rules.kind().isVerdict() && rules.pick() == JoinRules.Pick.ALL && method.ordered();
         return picks || folds || lists ? RangeMatcher.Use.ALL_IN_ROW_ORDER : RangeMatcher.Use.ALL_IN_ANY_ORDER;
     }

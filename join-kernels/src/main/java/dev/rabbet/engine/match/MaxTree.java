@@ -15,8 +15,8 @@ import dev.rabbet.engine.memory.Scope;
  * for 7 finds position 2, sees that nothing before it is above 5, and stops.
  */
 final class MaxTree {
-    private static final int SHIFT = 3;
-    private static final int FAN = 1 << SHIFT;
+    static final int SHIFT = 3;
+    static final int FAN = 1 << SHIFT;
 
     private final long[] levels;
     private final long runningMax;
@@ -73,5 +73,14 @@ final class MaxTree {
             }
         }
         return index >= start ? index : -1;
+    }
+
+    /** How many levels there are; the top one has one node. */
+    int height() {
+        return levels.length;
+    }
+
+    long max(int level, int node) {
+        return longAt(levels[level], node);
     }
 }

@@ -24,6 +24,9 @@ public final class RangeMatcher implements Matcher {
     public enum Use {
         /** Only asks whether there is one. */
         ANY_ONE,
+        /** Takes the first row; only with a second bound. */
+        FIRST,
+        LAST,
         ALL_IN_ANY_ORDER,
         ALL_IN_ROW_ORDER
     }
@@ -37,7 +40,8 @@ public final class RangeMatcher implements Matcher {
     private final @Nullable Second second;
     private final Execution execution;
 
-    private record Second(Bound bound, Axis axis, MaxTree tree) {}
+    private record Second(
+            Bound bound, Axis axis, MaxTree tree, @Nullable FirstRowSearch picker) {}
 
     /** All {@code bounds} share an axis. The other side must have no nulls in the bounded expressions. */
     public RangeMatcher(
@@ -63,10 +67,12 @@ public final class RangeMatcher implements Matcher {
                     new Axis(secondBound.other(), secondBound.driving().type(), other, execution, scope);
             FixedColumn words = (FixedColumn) secondAxis.words().take(sorted.order(), scope);
             // Flipping every bit reverses the order, so an upper bound becomes a lower one.
-            second = new Second(
-                    secondBound,
-                    secondAxis,
-                    new MaxTree(words, secondBound.relation().isUpperBound() ? -1 : 0, lineup, scope));
+            MaxTree tree = new MaxTree(words, secondBound.relation().isUpperBound() ? -1 : 0, lineup, scope);
+            FirstRowSearch picker = use == Use.FIRST || use == Use.LAST
+                    ? new FirstRowSearch(
+                            tree, sorted.order(), use == Use.FIRST ? Residual.End.FRONT : Residual.End.BACK, scope)
+                    : null;
+            second = new Second(secondBound, secondAxis, tree, picker);
         }
     }
 
@@ -106,6 +112,13 @@ public final class RangeMatcher implements Matcher {
         }
         long least = upper ? ~cut.word(row) : cut.isBelowAll(row) ? Long.MIN_VALUE : cut.word(row) + 1;
         int start = spans.start(row);
+        if (on.picker() != null) {
+            int position = on.picker().find(start, spans.end(row), least);
+            if (position >= 0) {
+                found.add(position);
+            }
+            return;
+        }
         for (int position = on.tree().previous(start, spans.end(row), least);
                 position >= 0;
                 position = on.tree().previous(start, position, least)) {

@@ -52,6 +52,31 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <!-- Brotli picks its native library by the machine that builds, and lib/ must run on others too. -->
+    <dependency>
+      <groupId>com.aayushatharva.brotli4j</groupId>
+      <artifactId>native-linux-x86_64</artifactId>
+      <version>${brotli.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.aayushatharva.brotli4j</groupId>
+      <artifactId>native-linux-aarch64</artifactId>
+      <version>${brotli.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.aayushatharva.brotli4j</groupId>
+      <artifactId>native-osx-x86_64</artifactId>
+      <version>${brotli.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.aayushatharva.brotli4j</groupId>
+      <artifactId>native-osx-aarch64</artifactId>
+      <version>${brotli.version}</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <!-- target/lib holds every jar that bin/rabbet runs on, this module's too. -->
@@ -83,4 +108,51 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Lists the libraries' licences beside their jars. One that offers none of these fails the release. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>license-maven-plugin</artifactId>
+            <version>2.7.1</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>add-third-party</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/lib</outputDirectory>
+                  <fileTemplate>${project.basedir}/src/license/third-party.ftl</fileTemplate>
+                  <includedScopes>compile,runtime</includedScopes>
+                  <excludedGroups>dev.rabbet</excludedGroups>
+                  <failOnMissing>true</failOnMissing>
+                  <failOnBlacklist>true</failOnBlacklist>
+                  <includedLicenses>
+                    <includedLicense>Apache-2.0</includedLicense>
+                    <includedLicense>Apache 2.0</includedLicense>
+                    <includedLicense>Apache License 2.0</includedLicense>
+                    <includedLicense>Apache License V2.0</includedLicense>
+                    <includedLicense>The Apache Software License, version 2.0</includedLicense>
+                    <includedLicense>Apache License, Version 2.0</includedLicense>
+                    <includedLicense>The Apache Software License, Version 2.0</includedLicense>
+                    <includedLicense>BSD 2-Clause License</includedLicense>
+                    <includedLicense>BSD-3-Clause</includedLicense>
+                    <includedLicense>CDDL + GPLv2 with classpath exception</includedLicense>
+                    <includedLicense>MIT</includedLicense>
+                    <includedLicense>MIT License</includedLicense>
+                    <includedLicense>MIT license</includedLicense>
+                  </includedLicenses>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

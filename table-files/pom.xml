@@ -55,7 +55,7 @@
     <dependency>
       <groupId>com.aayushatharva.brotli4j</groupId>
       <artifactId>brotli4j</artifactId>
-      <version>1.23.0</version>
+      <version>${brotli.version}</version>
       <scope>runtime</scope>
     </dependency>
     <dependency>

@@ -1,0 +1,59 @@
+"""The archive, unpacked far from the checkout."""
+
+import re
+import zipfile
+
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+import rabbet
+from release.commands import SAMPLE_JOIN, SAMPLE_RESULT, run
+from support.server import ROOT
+
+
+@pytest.fixture(scope="module")
+def home(dist, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("my programs")
+    run("tar", "-xzf", dist / f"rabbet-{rabbet.__version__}.tar.gz", "-C", folder)
+    return folder / f"rabbet-{rabbet.__version__}"
+
+
+def test_it_joins_through_a_link_and_starts_from_a_cache_recorded_once(home, elsewhere):
+    link = elsewhere / "rabbet"
+    link.symlink_to(home / "bin/rabbet")
+    assert run(link, *SAMPLE_JOIN) == SAMPLE_RESULT
+    (cache,) = elsewhere.glob("my cache/rabbet/*")
+    recorded = cache.stat().st_mtime_ns
+
+    # With this flag, a JVM that has no cache that it can use refuses to start.
+    assert run(link, *SAMPLE_JOIN, RABBET_JAVA_OPTIONS="-XX:AOTMode=on") == SAMPLE_RESULT
+    assert cache.stat().st_mtime_ns == recorded
+
+
+def test_it_reads_brotli_with_nowhere_to_keep_a_cache(home, elsewhere):
+    parquet.write_table(pa.table({"id": [2], "total": [7]}), "right.parquet", compression="brotli")
+    join = ("join", "left.csv", "right.parquet", "--on", "id")
+    assert run(home / "bin/rabbet", *join, XDG_CACHE_HOME=elsewhere / "left.csv") == SAMPLE_RESULT
+
+
+@pytest.mark.parametrize("library", ["brotli", "snappy", "zstd", "lz4", "tcnative"])
+def test_native_libraries_cover_linux_and_macos_on_x86_and_arm(home, library):
+    platforms = set()
+    for jar in home.glob("lib/*.jar"):
+        with zipfile.ZipFile(jar) as archive:
+            natives = [name for name in archive.namelist() if re.search(rf"{library}.*\.(so|dylib|jnilib)$", name)]
+        for name in natives:
+            system = re.search("linux|darwin|mac|osx", name.lower())
+            processor = re.search("aarch_?64|x86_64|amd64", name)
+            if system and processor:
+                platforms.add((system[0] == "linux", processor[0].startswith("aarch")))
+    assert len(platforms) == 4
+
+
+def test_the_notice_lists_every_bundled_library(home):
+    assert (home / "LICENSE").read_bytes() == (ROOT / "LICENSE").read_bytes()
+    notice = (home / "lib/THIRD-PARTY.txt").read_text(encoding="utf-8")
+    listed = tuple(f"{name}-{version}" for name, version in re.findall(r"^\S+:(\S+):(\S+)$", notice, re.MULTILINE))
+    unlisted = [jar.name for jar in home.glob("lib/*.jar") if not jar.name.startswith(listed)]
+    assert all(name.endswith(f"-{rabbet.__version__}.jar") for name in unlisted), unlisted

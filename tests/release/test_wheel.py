@@ -1,7 +1,6 @@
 """The wheel, installed in a new environment and used far from the checkout."""
 
 import sys
-import sysconfig
 import zipfile
 
 import pytest
@@ -36,7 +35,7 @@ def test_the_installed_package_joins_as_pandas_does_and_brings_the_command(wheel
     run(sys.executable, "-m", "pip", "--python", home / "bin/python", "install", "--no-deps", "--no-index", wheel)
     # Its dependencies are borrowed, so that the test downloads nothing.
     (packages,) = home.glob("lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "borrowed.pth").write_text("\n".join(one for one in sys.path if one.endswith("site-packages")))
 
     assert run(home / "bin/python", "-c", FLIGHTS) == "284170\n"
     assert run(home / "bin/rabbet", "--version") == f"rabbet {rabbet.__version__}\n"

@@ -41,6 +41,7 @@ final class Resolver {
     private final Aggregator aggregator;
     private final @Nullable Verdicts verdicts;
     private final Execution execution;
+    private final @Nullable LinedColumns lined;
 
     /** For a full join, a byte for each row of the other side: whether it was a partner. Threads only ever write 1. */
     private final @Nullable Buffer partnered;
@@ -55,6 +56,18 @@ final class Resolver {
         partners = new Partners(residual, scope);
         aggregator = new Aggregator(rules.aggregates(), method, search, scope);
         verdicts = rules.kind().isVerdict() ? new Verdicts(method, search, scope) : null;
+        Selection order = search.matcher().order();
+        // A full join has to work out each partner's row anyway, to flag it.
+        lined = order == null || order.isRange() || rules.kind() == JoinKind.FULL
+                ? null
+                : new LinedColumns(
+                        residual.other(),
+                        order,
+                        method.other().stream()
+                                .filter(method.needed()::contains)
+                                .toList(),
+                        execution,
+                        scope);
         partnered = rules.kind() == JoinKind.FULL ? scope.filled(other.rows(), 0) : null;
     }
 
@@ -163,7 +176,13 @@ final class Resolver {
                             block.positions().then(passing, scope),
                             scope);
                     PairBlocks.Block all = lone == null ? kept : lone.addTo(kept);
-                    out.accept(pairs(driving, all.rows(), spans.order().then(all.positions(), scope), scope));
+                    out.accept(
+                            lined == null
+                                    ? pairs(driving, all.rows(), spans.order().then(all.positions(), scope), scope)
+                                    : marked(
+                                            driving.take(all.rows(), scope).beside(lined.at(all.positions(), scope)),
+                                            null,
+                                            all.positions().present()));
                 });
     }
 

@@ -26,7 +26,8 @@ record Classes(Selection numbers, Selection firstRows) {
         }
         HashedKeys hashed = keys.get();
         Buffer numbers = scope.ints(count);
-        Ints firstRows = new Ints(count, scope);
+        Buffer firstRows = scope.ints(count);
+int classes = 0;
         try (Scope scratch = scope.fork()) {
             long mask = 4L * Integer.highestOneBit(count) - 1;
             long slots = scratch.filled(4 * (mask + 1), -1).address();
@@ -43,12 +44,12 @@ record Classes(Selection numbers, Selection firstRows) {
                     setInt(numbers.address(), row, intAt(numbers.address(), rival));
                 } else {
                     setInt(slots, slot, row);
-                    setInt(numbers.address(), row, firstRows.size());
-                    firstRows.add(row);
+                    setInt(numbers.address(), row, classes);
+setInt(firstRows.address(), classes++, row);
                 }
             }
         }
-        return new Classes(Selection.of(numbers, count), firstRows.selection());
+        return new Classes(Selection.of(numbers, count), Selection.of(firstRows, classes));
     }
 
     int count() {

@@ -56,16 +56,12 @@ public record Demand(Pass pass, Interest interest, Selection moments, List<Probe
         return new Demand(pass, Interest.CHANGED, Selection.of(moments, 2 * pass.steps()), List.of());
     }
 
-    /** The rows with the keys of each row of a frame, in a group of its own. */
-    static Demand probed(Pass pass, List<Key> keys, Frame frame, Selection moments) {
-        Buffer tags = pass.scope().ints(frame.rows());
-        for (int row = 0; row < frame.rows(); row++) {
-            setInt(tags.address(), row, Rows.tag(row, false));
-        }
-        return new Demand(pass, Interest.PROBED, moments, List.of(new Probe(keys, new Rows(frame, tags))));
-    }
+    /** The rows that some probes find. */
+static Demand probed(Pass pass, Selection moments, List<Probe> probes) {
+return new Demand(pass, Interest.PROBED, moments, probes);
+}
 
-    int groups() {
+int groups() {
         return moments.count();
     }
 

@@ -1,5 +1,8 @@
 package dev.rabbet.engine.stream;
 
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.vector.Bits;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.setInt;
 
@@ -35,15 +38,15 @@ final class Differences {
             int number = classes.numbers().get(row);
             setInt(gains, number, intAt(gains, number) + sign(changed, row));
         }
-        Ints kept = new Ints(changed.count(), scope);
+        Buffer kept = scope.bits(changed.count(), false);
         for (int row = 0; row < changed.count(); row++) {
             int number = classes.numbers().get(row);
             if (Integer.signum(intAt(gains, number)) == sign(changed, row)) {
                 setInt(gains, number, intAt(gains, number) - sign(changed, row));
-                kept.add(row);
+                Bits.set(kept.address(), row);
             }
         }
-        return changed.take(kept.selection());
+        return changed.take(Selection.where(kept, changed.count(), scope));
     }
 
     /** -1 for a row from before its step, and 1 for one from after. */

@@ -1,5 +1,6 @@
 package dev.rabbet.engine.stream;
 
+import dev.rabbet.engine.memory.Scope;
 import static java.util.Objects.requireNonNull;
 
 import dev.rabbet.engine.expression.Constant;
@@ -20,20 +21,6 @@ final class IndexedRows implements Relation, AutoCloseable {
     private @Nullable Timeline timeline;
     private boolean flagsEntries;
 
-    /** A probe, and the first of its rows whose group is still to come. */
-    private static final class Cursor {
-        final RowIndex index;
-        final HashedKeys keys;
-        final Rows from;
-        int next;
-
-        Cursor(RowIndex index, HashedKeys keys, Rows from) {
-            this.index = index;
-            this.keys = keys;
-            this.from = from;
-        }
-    }
-
     IndexedRows(Execution execution) {
         this.execution = execution;
     }
@@ -49,7 +36,12 @@ final class IndexedRows implements Relation, AutoCloseable {
         timeline = moments;
     }
 
-    void forget() {
+    /** The oldest rows are gone, and the rest are numbered from 0. */
+void forgetFirst(int count) {
+indexes.values().forEach(index -> index.dropFirst(count));
+}
+
+void forget() {
         indexes.values().forEach(RowIndex::clear);
     }
 
@@ -61,78 +53,81 @@ final class IndexedRows implements Relation, AutoCloseable {
                                 key.indexed(), new Constant(key.probing().type(), null), key.nullsEqual()))
                         .toList(),
                 typed -> new RowIndex(typed, execution.pool(), execution.tuning()));
-        index.catchUp(requireNonNull(all), requireNonNull(timeline).replaced(), execution);
+        index.catchUp(requireNonNull(all), requireNonNull(timeline), execution);
         return index;
     }
 
     @Override
-    public Rows select(Demand demand) {
-        Cursor[] cursors = demand.probes().stream()
-                .map(probe -> {
-                    RowIndex index = index(probe.keys());
-                    List<Expression> values =
-                            probe.keys().stream().map(Key::probing).toList();
-                    return new Cursor(index, index.keysOf(probe.from().frame(), values), probe.from());
-                })
-                .toArray(Cursor[]::new);
-        boolean wantsFlagged = demand.interest() == Demand.Interest.CHANGED
-                || (demand.interest() == Demand.Interest.ENTERED && flagsEntries);
-        int groups = wantsFlagged || cursors.length > 0 ? demand.groups() : 0;
-        Ints rows = new Ints(2 * groups, demand.scope());
-        Ints tags = new Ints(2 * groups, demand.scope());
-        long room = demand.pass().room();
-        for (int group = 0; group < groups && rows.size() <= room; group++) {
-            addGroup(demand, group, cursors, wantsFlagged, rows, tags);
-        }
-        demand.pass().hold(rows.size());
-        return new Rows(requireNonNull(all).take(rows.selection(), demand.scope()), tags.buffer());
-    }
+public Rows select(Demand demand) {
+try (Scope scratch = demand.scope().fork()) {
+boolean wantsFlagged = demand.interest() == Demand.Interest.CHANGED || (demand.interest() == Demand.Interest.ENTERED && flagsEntries);
+Picks picks = wantsFlagged ? flagged(demand, scratch) : new Picks(0, scratch);
+for (Demand.Probe probe : demand.probes()) {
+picks = picks.union(found(probe, demand, scratch));
+}
+demand.pass().hold(picks.size());
+return picks.of(requireNonNull(all), demand.scope());
+}
+}
 
-    private void addGroup(Demand demand, int group, Cursor[] cursors, boolean wantsFlagged, Ints rows, Ints tags) {
-        Timeline moments = requireNonNull(timeline);
-        int moment = demand.moments().get(group);
-        int pairing = demand.pairing();
-        int first = rows.size();
-        for (Cursor cursor : cursors) {
-            addFound(cursor, group, pairing, moments.starts()[moment], moments.ends()[moment], rows);
-        }
-        boolean isBefore = (~group & pairing) == 1;
-        int to = isBefore ? moments.endOfLeaving(moment) : moments.ends()[moment];
-        int from =
-                isBefore ? moments.starts()[moment] : flagsEntries || pairing == 1 ? moments.firstEntered(moment) : to;
-        int replaced = isBefore ? moments.replacedAfter(moment) : -1;
-        for (int row = from; wantsFlagged && row < to; row++) {
-            rows.add(row);
-        }
-        if (replaced >= 0) {
-            rows.add(replaced);
-        }
-        rows.sortFrom(first);
-        for (int index = first; index < rows.size(); index++) {
-            int row = rows.get(index);
-            tags.add(Rows.tag(group, (row >= from & row < to) | row == replaced));
-        }
-    }
+private Picks flagged(Demand demand, Scope scope) {
+Timeline moments = requireNonNull(timeline);
+Picks picks = new Picks(demand.groups(), scope);
+int pairing = demand.pairing();
+for (int group = 0; group < demand.groups(); group++) {
+int moment = demand.moments().get(group);
+if ((group & pairing) == pairing) {
+picks.addFlagged(group, moments.firstEntered(moment), moments.ends()[moment]);
+} else {
+picks.addFlagged(group, moments.firstLeaving(moment), moments.endOfLeaving(moment));
+}
+}
+return picks;
+}
 
-    private static void addFound(Cursor cursor, int group, int pairing, int start, int end, Ints rows) {
-        RowIndex index = cursor.index;
-        int key = cursor.next;
-        for (; key < cursor.from.count() && cursor.from.group(key) >> pairing == group >> pairing; key++) {
-            index.windTo(end);
-            int first = rows.size();
-            for (int row = index.newest(cursor.keys, key, start);
-                    row >= 0;
-                    row = index.next(row, cursor.keys, key, start)) {
-                rows.add(row);
-            }
-            rows.reverseFrom(first);
-        }
-        if ((group & pairing) == pairing) {
-            cursor.next = key;
-        }
-    }
+private Picks found(Demand.Probe probe, Demand demand, Scope scope) {
+Rows from = probe.from();
+RowIndex index = index(probe.keys());
+HashedKeys keys = index.keysOf(from.frame(), probe.keys().stream().map(Key::probing).toList());
+Picks picks = new Picks(from.count(), scope);
+int pairing = demand.pairing();
+long room = demand.pass().room();
+for (int first = 0, end = 0; first < from.count() && picks.size() <= room; first = end) {
+int after = from.group(first) | pairing;
+do { end++; } while (end < from.count() && (from.group(end) | pairing) == after);
+if (pairing == 1) {
+addFound(index, keys, first, end, after - 1, demand, picks);
+}
+addFound(index, keys, first, end, after, demand, picks);
+}
+// Now, as repeats may be dropped later, which would hide that the search was cut short.
+demand.pass().hold(picks.size() > room ? picks.size() : 0);
+return picks;
+}
 
-    @Override
+/** Adds the rows with the keys {@code [firstKey, endKey)} to one group. */
+private void addFound(RowIndex index, HashedKeys keys, int firstKey, int endKey, int group, Demand demand, Picks picks) {
+Timeline moments = requireNonNull(timeline);
+int moment = demand.moments().get(group);
+int start = moments.starts()[moment];
+int end = moments.ends()[moment];
+int pairing = demand.pairing();
+boolean isBefore = (group & pairing) != pairing;
+int firstFlagged = isBefore ? moments.firstLeaving(moment) : flagsEntries || pairing == 1 ? moments.firstEntered(moment) : end;
+int flagged = Math.max(0, (isBefore ? moments.endOfLeaving(moment) : end) - firstFlagged);
+int first = picks.size();
+index.windNear(end);
+for (int key = firstKey; key < endKey; key++) {
+for (int row = index.newest(keys, key, start); row >= 0; row = index.next(row, keys, key, start)) {
+if (row < end) {
+picks.add(group, row, Integer.compareUnsigned(row - firstFlagged, flagged) < 0);
+}
+}
+}
+if (endKey - firstKey > 1) { picks.sortFrom(first); } else { picks.reverseFrom(first); }
+}
+
+@Override
     public boolean findsExactly(List<Key> keys) {
         return true;
     }

@@ -40,42 +40,14 @@ public final class Joined implements Relation {
     private final KeyRoutes routes;
     private final Pairing pairing;
     private final boolean pairwise;
-    private final Lookup ofOther;
-    private final Lookup ofDriving;
-    private final JoinMethod complete;
-    private final JoinMethod unmatched;
+private final boolean findsDrivingExactly;
+    private final Link toOther;
+    private final Link toDriving;
+private final Partnering partnering;
+    
     private final JoinMethod pairs;
     private final JoinMethod pairsOfEqualKeys;
     private final JoinMethod lone;
-
-    /** How one side's rows find the other's. */
-    private record Lookup(List<Key> keys, KeyEncoder probingKeys, boolean isExact) {
-        Lookup(List<Key> keys, Relation side) {
-            this(
-                    keys,
-                    new KeyEncoder(keys.stream()
-                            .map(key -> Key.of(key.probing(), key.nullsEqual()))
-                            .toList()),
-                    side.findsExactly(keys));
-        }
-
-        Classes classes(Rows rows, int pairing, Pass pass) {
-            return Classes.of(
-                    rows,
-                    pairing,
-                    () -> HashedKeys.of(
-                            probingKeys.encodeIndexed(rows.frame()),
-                            pass.execution().tuning(),
-                            pass.scope()),
-                    pass.scope());
-        }
-
-        Demand.Probe probe(Rows rows, Demand demand) {
-            return new Demand.Probe(
-                    keys,
-                    rows.take(classes(rows, demand.pairing(), demand.pass()).firstRows()));
-        }
-    }
 
     /** A relation, and the slots that are read from it. */
     public record Input(Relation relation, Set<Slot> slots) {}
@@ -95,12 +67,11 @@ public final class Joined implements Relation {
                         Filtered.guarded(key.probing(), conditions.gates()),
                         key.nullsEqual()))
                 .toList();
-        ofOther = new Lookup(keys, other);
-        ofDriving = new Lookup(keys.stream().map(Key::flipped).toList(), driving);
-        Pairing.Keys found = ofOther.isExact() ? Pairing.Keys.EQUAL : Pairing.Keys.UNKNOWN;
-        complete = pairing.as(kind == JoinKind.FULL ? JoinKind.LEFT : kind, found);
-        unmatched = pairing.as(JoinKind.ANTI, found);
-        pairs = pairing.as(JoinKind.INNER, Pairing.Keys.UNKNOWN);
+        toOther = new Link(keys);
+toDriving = new Link(keys.stream().map(Key::flipped).toList());
+findsDrivingExactly = driving.findsExactly(toDriving.keys());
+partnering = new ByProbing(other, toOther, pairing);
+pairs = pairing.as(JoinKind.INNER, Pairing.Keys.UNKNOWN);
         pairsOfEqualKeys = pairing.as(JoinKind.INNER, Pairing.Keys.EQUAL);
         lone = pairwise ? pairing.reversedAnti() : pairing.as(JoinKind.FULL, Pairing.Keys.UNKNOWN);
     }
@@ -110,13 +81,12 @@ public final class Joined implements Relation {
         KeyRoutes.Routed routed = routes.route(demand.probes());
         Demand fromDriving = demand.with(routed.driving());
         Rows others = otherRows(demand.with(routed.other()), fromDriving);
-        Rows drivers = driving.select(fromDriving.plus(ofDriving.probe(others, demand)));
+        Rows drivers = driving.select(fromDriving.plus(toDriving.probe(others, demand)));
         Buffer whole = pairwise ? wantedWhole(drivers, demand) : null;
         try (Collector collector = pairing.collector()) {
             Pass pass = demand.pass();
-            joinWithCandidates(
-                    complete, drivers, Selection.where(whole, drivers.count(), pass.scope()), demand, collector);
-            if (Bitmaps.count(whole, drivers.count()) < drivers.count()) {
+            join(kind == JoinKind.FULL ? JoinKind.LEFT : kind, drivers, Selection.where(whole, drivers.count(), pass.scope()), demand, collector);
+if (Bitmaps.count(whole, drivers.count()) < drivers.count()) {
                 Buffer rest = Bitmaps.not(whole, drivers.count(), pass.scope());
                 joinWithFlagged(
                         drivers, Selection.where(rest, drivers.count(), pass.scope()), others, demand, collector);
@@ -136,17 +106,17 @@ public final class Joined implements Relation {
         boolean changes = demand.interest() == Demand.Interest.CHANGED;
         if (kind == JoinKind.FULL && !pairwise) {
             // Whether a row is anybody's partner depends on its rivals too.
-            Rows drivers = driving.select(fromDriving.plus(ofDriving.probe(other.select(demand), demand)));
-            return other.select(demand.plus(ofOther.probe(drivers, demand)));
+            Rows drivers = driving.select(fromDriving.plus(toDriving.probe(other.select(demand), demand)));
+            return other.select(demand.plus(toOther.probe(drivers, demand)));
         }
         if (kind == JoinKind.FULL && changes) {
             // A driving row that comes or goes can change which rows are alone.
-            return other.select(demand.plus(ofOther.probe(demand.pass().changed(driving), demand)));
+            return other.select(demand.plus(toOther.probe(demand.pass().changed(driving), demand)));
         }
         return other.select(
                 changes || pairing.holdsOtherRow()
                         ? demand
-                        : new Demand(demand.pass(), Demand.Interest.PROBED, demand.moments(), demand.probes()));
+                        : Demand.probed(demand.pass(), demand.moments(), demand.probes()));
     }
 
     /** A bit for each driving row: whether all its joined rows may be wanted, and not just those of flagged partners. */
@@ -165,26 +135,14 @@ public final class Joined implements Relation {
         return whole;
     }
 
-    /** Looks candidates up once for all the driving rows of one group and key. */
-    private void joinWithCandidates(
-            JoinMethod method, Rows drivers, Selection places, Demand demand, Collector collector) {
-        if (places.count() == 0) {
-            return;
-        }
-        Pass pass = demand.pass();
-        Rows rows = drivers.take(places);
-        Classes classes = ofOther.classes(rows, 0, pass);
-        Rows probing = rows.take(classes.firstRows());
-        Rows candidates = other.select(Demand.probed(
-                pass, ofOther.keys(), probing.frame(), demand.moments().then(probing.groups(), pass.scope())));
-        pairing.run(
-                method, pairing.driving(rows, places, classes.numbers()), pairing.other(candidates), pass, collector);
-    }
+    private void join(JoinKind as, Rows drivers, Selection places, Demand demand, Collector collector) {
+if (places.count() > 0) { partnering.join(as, drivers.take(places), places, demand, collector); }
+}
 
-    private void joinWithFlagged(Rows drivers, Selection places, Rows others, Demand demand, Collector collector) {
+private void joinWithFlagged(Rows drivers, Selection places, Rows others, Demand demand, Collector collector) {
         boolean changes = demand.interest() == Demand.Interest.CHANGED;
         Rows rows = drivers.take(places);
-        boolean foundByPartner = !changes && ofDriving.isExact() && others.isOneToAGroup(0);
+        boolean foundByPartner = !changes && findsDrivingExactly && others.isOneToAGroup(0);
         pairing.run(
                 foundByPartner ? pairsOfEqualKeys : pairs,
                 pairing.driving(rows, places, rows.groups()),
@@ -192,7 +150,7 @@ public final class Joined implements Relation {
                 demand.pass(),
                 collector);
         if (changes && kind != JoinKind.INNER) {
-            joinWithCandidates(unmatched, drivers, places, demand, collector);
+            join(JoinKind.ANTI, drivers, places, demand, collector);
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.rabbet.engine.stream;
 
+import java.util.Collections;
+import java.util.Optional;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.column.Selection;
@@ -65,7 +67,15 @@ final class Pairing {
         return !rules.kind().isVerdict() && rules.aggregates().isEmpty();
     }
 
-    /** The join as one of some kind. */
+    /** The key that the test is, if it is an equality and nothing but its verdict depends on the partners. */
+Optional<Key> testedKey() {
+JoinRules.Test test = rules.test();
+boolean showsPartner = needed.contains(rules.marks().hasPartner()) || !Collections.disjoint(needed, other);
+return test == null || showsPartner || rules.pick() != JoinRules.Pick.ALL || rules.timing() != null
+? Optional.empty() : Conditions.key(test.any(), driving, other).filter(key -> !key.comparison().canFail());
+}
+
+/** The join as one of some kind. */
     JoinMethod as(JoinKind kind, Keys keys) {
         return method(rules(kind, rules.marks()), keys, driving, other, groupKey());
     }

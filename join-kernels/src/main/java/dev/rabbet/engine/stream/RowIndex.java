@@ -1,5 +1,6 @@
 package dev.rabbet.engine.stream;
 
+import dev.rabbet.vector.Memory;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
@@ -38,7 +39,13 @@ final class RowIndex implements AutoCloseable {
     /** In place of the older row: this one's key matches nothing, so it is in no chain. */
     private static final int UNMATCHABLE = -2;
 
-    /** Where the sums of prefetching loops go, so that the loops are kept. */
+    /** With more buckets for each row than this, a window has shrunk so far that its index follows. */
+private static final int SPARSEST = 32;
+
+/** Linking a few rows at a time spares the loop a mispredicted end for each look-up. */
+private static final int ROWS_AHEAD = 15;
+
+/** Where the sums of prefetching loops go, so that the loops are kept. */
     @SuppressWarnings("UnusedVariable")
     private static int touched;
 
@@ -64,21 +71,20 @@ final class RowIndex implements AutoCloseable {
         headMemory = pool.scope();
     }
 
-    /**
-     * Takes in the rows that it has not seen.
-     *
-     * @param replacedRows the address of the row that each one replaces, or -1; 0 if none ever does
-     */
-    void catchUp(Frame all, long replacedRows, Execution execution) {
-        replaced = replacedRows;
-        entries = entryMemory.reserve((long) ENTRY_BYTES * all.rows());
-        if (2L * all.rows() > mask) {
-            headMemory.close();
-            mask = 4L * Integer.highestOneBit(Math.max(4, Math.max(all.rows(), expectedRows))) - 1;
-            heads = headMemory.filled(4 * (mask + 1), NONE).address();
-            linked = 0;
-        }
-        while (rows < all.rows()) {
+    /** Takes in the rows that it has not seen. */
+void catchUp(Frame all, Timeline timeline, Execution execution) {
+replaced = timeline.replaced();
+entries = entryMemory.reserve((long) ENTRY_BYTES * all.rows());
+// Rows that have left cost no look-up anything, so they need no buckets.
+int held = all.rows() - timeline.starts()[0];
+if (2L * held > mask || (mask > SPARSEST * (all.rows() + (long) tuning.morselRows()))) {
+headMemory.close();
+mask = 4L * Integer.highestOneBit(Math.max(4, Math.max(held, expectedRows))) - 1;
+heads = headMemory.filled(4 * (mask + 1), NONE).address();
+linked = 0;
+expectedRows = 0;
+}
+while (rows < all.rows()) {
             execution.checkCancelled();
             try (Scope scratch = headMemory.fork()) {
                 Frame block =
@@ -136,7 +142,12 @@ final class RowIndex implements AutoCloseable {
         touched = sum;
     }
 
-    /** Makes it the index as it was when {@code end} rows had arrived. */
+    /** As {@link #windTo}, but look-ups may also find a few later rows. */
+void windNear(int end) {
+windTo(replaced == 0 ? Math.min(rows, end | ROWS_AHEAD) : end);
+}
+
+/** Makes it the index as it was when {@code end} rows had arrived. */
     void windTo(int end) {
         for (; linked < end; linked++) {
             link(linked);
@@ -231,14 +242,40 @@ final class RowIndex implements AutoCloseable {
         return NONE;
     }
 
-    /** Forgets every row, and expects about as many again. */
+    /** Forgets the oldest rows, none of which replaced another, and numbers the rest from 0. */
+void dropFirst(int count) {
+if (linked <= count) { clear(); return; }
+int kept = rows - count;
+try (Scope scratch = headMemory.fork()) {
+scratch.hold(entryMemory.first(0));
+long from = entry(count);
+entryMemory.clear(ENTRY_BYTES * (rows + rows / 8L));
+entries = entryMemory.reserve((long) ENTRY_BYTES * kept);
+Memory.copy(from, entries, (long) ENTRY_BYTES * kept);
+}
+for (int row = 0; row < kept; row++) {
+setInt(entry(row), OLDER, older(row) == UNMATCHABLE ? UNMATCHABLE : Math.max(NONE, older(row) - count));
+}
+for (long bucket = 0; bucket <= mask; bucket++) {
+setInt(heads, bucket, Math.max(NONE, intAt(heads, bucket) - count));
+}
+if (texts != null) {
+growingTexts.retain(Selection.range(count, kept));
+texts = (BytesColumn) growingTexts.view();
+}
+rows = kept;
+linked -= count;
+}
+
+/** Forgets every row, and expects about as many again. */
     void clear() {
         entryMemory.clear(ENTRY_BYTES * (rows + rows / 8L));
         growingTexts.clear();
         headMemory.close();
         expectedRows = rows;
         rows = 0;
-        mask = -1;
+linked = 0;
+mask = -1;
     }
 
     @Override

@@ -15,9 +15,12 @@ import dev.rabbet.engine.run.Frame;
  * @param tags an int a row: twice its group, plus one if it is flagged as {@link Demand.Interest} says
  */
 public record Rows(Frame frame, Buffer tags) {
-    static int tag(int group, boolean flagged) {
-        return group << 1 | (flagged ? 1 : 0);
-    }
+    /** The same rows, each in a group of its own. */
+Rows apart() {
+Buffer own = frame.scope().ints(count());
+for (int row = 0; row < count(); row++) { setInt(own.address(), row, row << 1); }
+return new Rows(frame, own);
+}
 
     int count() {
         return frame.rows();

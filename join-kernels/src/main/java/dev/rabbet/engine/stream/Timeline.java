@@ -15,13 +15,16 @@ record Timeline(int[] starts, int[] ends, long replaced) {
         return Math.max(starts[moment], ends[Math.max(0, moment - 1)]);
     }
 
-    /** The end of the oldest rows, which leave with the step after a moment. */
-    int endOfLeaving(int moment) {
-        return Math.min(starts[moment + 1], ends[moment]);
-    }
+    /** The first of the rows that leave with the step after a moment: the oldest few, or the one that it replaces. */
+int firstLeaving(int moment) {
+return replaced == 0 ? starts[moment] : Math.max(0, replacedAfter(moment));
+}
 
-    /** The row that the step after a moment replaces, or -1. */
-    int replacedAfter(int moment) {
-        return replaced != 0 && ends[moment + 1] > ends[moment] ? intAt(replaced, ends[moment]) : -1;
+int endOfLeaving(int moment) {
+return replaced == 0 ? Math.min(starts[moment + 1], ends[moment]) : replacedAfter(moment) + 1;
+}
+
+private int replacedAfter(int moment) {
+return ends[moment + 1] > ends[moment] ? intAt(replaced, ends[moment]) : -1;
     }
 }

@@ -1,5 +1,6 @@
 package dev.rabbet.engine.stream;
 
+import dev.rabbet.engine.column.Bitmaps;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
@@ -64,6 +65,7 @@ public final class Window implements Side {
     private int start;
     private int end;
     private int replacedRows;
+private int latestNull = -1;
 
     /** @param needed the slots that later steps read */
     public Window(Definition definition, Set<Slot> needed, Envelope envelope, Execution execution) {
@@ -128,7 +130,8 @@ public final class Window implements Side {
         for (int index = 0; index < definition.columns().size(); index++) {
             Slot slot = definition.columns().get(index);
             if (read.contains(slot)) {
-                arrived.put(slot, Envelope.decoded(stream.children().get(index).take(steps, scratch), scratch));
+                Column column = Envelope.decoded(stream.children().get(index).take(steps, scratch), scratch);
+arrived.put(slot, column.withValidity(Bitmaps.unlessFull(column.validity(), column.length())));
             }
         }
         Frame frame = Frame.of(steps.count(), arrived, scratch);
@@ -143,14 +146,12 @@ public final class Window implements Side {
     private Timeline timeline(Events events, int first, Selection steps) {
         int[] starts = new int[events.steps() + 1];
         int[] ends = new int[events.steps() + 1];
-        for (int index = 0; index < steps.count(); index++) {
-            ends[steps.get(index) + 1] = 1;
-        }
-        ends[0] = first;
-        for (int moment = 1; moment < ends.length; moment++) {
-            ends[moment] += ends[moment - 1];
-        }
-        // So far, the ends count the rows that have arrived.
+        for (int index = 0; index < steps.count(); index++) { ends[steps.get(index) + 1] = 1; }
+for (int moment = 0, arrived = first; moment < ends.length; moment++) {
+arrived += ends[moment];
+ends[moment] = arrived;
+}
+// So far, the ends count the rows that have arrived.
         starts[0] = start;
         switch (definition.keep()) {
             case Keep.All _, Keep.Unique _ -> {}
@@ -191,13 +192,16 @@ public final class Window implements Side {
     }
 
     private void noteReplaced(Frame entering, int first, long replaced) {
-        RowIndex index = indexed.index(
-                definition.unique().stream().map(column -> Key.of(column, true)).toList());
+        // With the null of a lone column kept apart, its index is the very one that a join on that column uses.
+boolean indexesNulls = definition.unique().size() > 1;
+RowIndex index = indexed.index(
+                definition.unique().stream().map(column -> Key.of(column, indexesNulls)).toList());
         HashedKeys keys = index.keysOf(entering, definition.unique());
         for (int row = first; row < rows; row++) {
             index.windTo(row);
             int earlier = index.newest(keys, row - first, 0);
-            setInt(replaced, row, earlier);
+            if (keys.encoded().isNull(row - first)) { earlier = latestNull; latestNull = row; }
+setInt(replaced, row, earlier);
             replacedRows += earlier >= 0 ? 1 : 0;
         }
     }
@@ -208,7 +212,7 @@ public final class Window implements Side {
             return;
         }
         Selection kept = replacedRows == 0 ? Selection.range(start, rows - start) : unreplaced(scratch);
-        indexed.forget();
+        if (replacedRows == 0) { indexed.forgetFirst(start); } else { indexed.forget(); }
         columns.values().forEach(column -> column.retain(kept));
         if (definition.keep() instanceof Keep.Time) {
             Buffer times = notes.first(8L * rows).slice(8L * start, 8L * kept.count());
@@ -233,7 +237,8 @@ public final class Window implements Side {
                 Bits.clear(kept.address(), intAt(replaced, row));
             }
         }
-        return Selection.where(kept, rows, scratch);
+        latestNull = latestNull < 0 ? -1 : Bits.count(kept.address(), latestNull);
+return Selection.where(kept, rows, scratch);
     }
 
     @Override

@@ -1,0 +1,126 @@
+"""Seeded stream joins and events. Values come from small sets, so that keys meet, repeat and are null."""
+
+import pyarrow as pa
+
+# Each stream has another type of key, and they all compare with each other.
+KEY_TYPES = {"a": pa.int32(), "b": pa.int16(), "c": pa.float64()}
+FILTERS = {
+    "v > 0": lambda event: event["v"] is not None and event["v"] > 0,
+    "k IS NOT NULL": lambda event: event["k"] is not None,
+}
+HOWS = ["inner"] * 3 + ["left", "right", "full"] * 2 + ["semi", "anti", "right_semi", "right_anti", "mark"]
+TEXTS = ["", "oak", "a name longer than a word"]
+
+
+def passes(where, event):
+    return where is None or FILTERS[where](event)
+
+
+def row_type(key_type):
+    return pa.struct({"k": key_type, "s": pa.string(), "v": pa.int32(), "t": pa.int64(), "id": pa.int64()})
+
+
+def draw_row(rng, number):
+    def value(choices):
+        return None if rng.random() < 0.12 else rng.choice(choices)
+
+    return {"k": value([0, 1, 2]), "s": value(TEXTS), "v": value([0, 1, 2, 3]), "t": value(range(6)), "id": number}
+
+
+def draw_table(rng):
+    return pa.Table.from_pylist([draw_row(rng, -row) for row in range(rng.randrange(6))], pa.schema(row_type(pa.int32())))
+
+
+def draw_events(rng, steps):
+    rows, time = [], 0
+    for step in range(steps):
+        time += rng.choice([0, 0, 1, 1, 2, 5])
+        streams = rng.sample(list(KEY_TYPES), rng.choice([0, 1, 1, 1, 1, 1, 2, 3]))
+        rows.append({"_time": time} | {stream: draw_row(rng, step) for stream in streams})
+    schema = pa.schema({"_time": pa.timestamp("ms")} | {name: row_type(key) for name, key in KEY_TYPES.items()})
+    return pa.Table.from_pylist(rows, schema)
+
+
+def draw_stream(rng):
+    keep = rng.choice(
+        [
+            {"length": rng.randint(1, 5)},
+            {"time": f"{rng.randint(1, 12)}ms"},
+            {"unique": rng.choice([["k"], ["v"], ["s"], ["s", "k"]])},
+            {"batch": rng.randint(1, 4)},
+        ]
+        * 2
+        + ["all"]
+    )
+    side = {"stream": rng.choice(list(KEY_TYPES)), "keep": keep}
+    if rng.random() < 0.2:
+        side["where"] = rng.choice(list(FILTERS))
+    if rng.random() < 0.1:
+        side["select"] = ["CAST(k + 1 AS INTEGER) AS k", "s", "v", "t", "id"]
+    return side
+
+
+def draw_matching(rng):
+    spec = rng.choice(
+        [{"on": "k"}] * 4
+        + [{"on": "s"}, {"on": ["k", "s"]}, {"left_on": "k", "right_on": "v"}, {"left_on": "v", "right_on": "k"}]
+        + [{"condition": "l.k + 1 = r.v * 1"}, {"condition": "l.v < r.v"}, {"condition": "true"}]
+    ).copy()
+    if "condition" not in spec and rng.random() < 0.2:
+        spec["nulls_equal"] = True
+    if "condition" not in spec and rng.random() < 0.25:
+        spec["condition"] = rng.choice(["l.v <= r.v", "l.v <> 1", "r.v <> 1", "l.t <> r.t"])
+    if rng.random() < 0.3:
+        spec |= rng.choice(
+            [
+                {"match": "first"},
+                {"match": "last"},
+                {"asof": {"on": "t", "direction": rng.choice(["backward", "forward", "nearest"])}},
+                {"asof": {"on": "t", "limit": 2, "tolerance": 3, "strict": True}},
+                {"window": {"on": "t", "from": -1, "to": 2, "prevailing": True, "limit": 2}},
+            ]
+        )
+    return spec
+
+
+def draw_join(rng, sides):
+    """A join of so many sides, whose result has the columns of a stream, each from either side."""
+    if sides == 1:
+        return "labels" if rng.random() < 0.15 else draw_stream(rng)
+    on_left = rng.randint(1, sides - 1)
+    how = rng.choice(HOWS)
+    spec = {"left": draw_join(rng, on_left), "right": draw_join(rng, sides - on_left), "how": how, **draw_matching(rng)}
+    own = "r" if how.startswith("right") else "l"
+    select = [f"{rng.choice([f'{own}.', '', 'l.', 'r.'])}{name} AS {name}" for name in ("k", "s", "v", "t")]
+    if how.endswith(("semi", "anti", "mark")):
+        if rng.random() < 0.4:
+            spec["test"] = {rng.choice(["any", "all"]): rng.choice(["l.v = r.v", "l.v >= r.v", "l.s <> r.s"])}
+        if rng.random() < 0.7:
+            select = ["k", "s", "v", "t"]
+        select.append("CASE mark WHEN true THEN id WHEN false THEN -id END AS id" if how == "mark" else "id")
+    elif how != "full" and rng.random() < 0.25:
+        other = "l" if own == "r" else "r"
+        spec["aggregate"] = ["count(*) AS n", f"{rng.choice(['first', 'last', 'max', 'sum'])}({other}.id) AS folded"]
+        select = ["k", "s", "n AS v", "t", "folded AS id"]
+    else:
+        select.append(rng.choice(["coalesce(l.id, 0) * 100 + coalesce(r.id, 0) AS id"] * 3 + ["0 AS id"]))
+    if rng.random() < 0.1:
+        spec["fill"] = "default"
+    if rng.random() < 0.15:
+        spec["where"] = rng.choice(["v <> 2", "k IS NULL OR k > 0"])
+    return spec | {"select": select}
+
+
+def streams_of(spec):
+    if isinstance(spec, str):
+        return []
+    return [spec] if "stream" in spec else streams_of(spec["left"]) + streams_of(spec["right"])
+
+
+def draw_spec(rng):
+    spec = draw_join(rng, rng.choice([2, 2, 3, 3, 4]))
+    if not streams_of(spec):
+        return draw_spec(rng)
+    if rng.random() < 0.2:
+        rng.choice(streams_of(spec))["keep"] = "none"
+    return spec

@@ -62,4 +62,41 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Esper is GPL, so it is fetched only on request, and what is built against it stays apart in target/esper. -->
+    <profile>
+      <id>esper</id>
+      <dependencies>
+        <dependency>
+          <groupId>com.espertech</groupId>
+          <artifactId>esper-compiler</artifactId>
+          <version>9.0.0</version>
+        </dependency>
+        <dependency>
+          <groupId>com.espertech</groupId>
+          <artifactId>esper-runtime</artifactId>
+          <version>9.0.0</version>
+        </dependency>
+        <dependency>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-simple</artifactId>
+        </dependency>
+      </dependencies>
+      <build>
+        <directory>${project.basedir}/target/esper</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/java</root>
+                <root>${project.basedir}/src/esper/java</root>
+              </compileSourceRoots>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

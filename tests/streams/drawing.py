@@ -28,7 +28,9 @@ def draw_row(rng, number):
 
 
 def draw_table(rng):
-    return pa.Table.from_pylist([draw_row(rng, -row) for row in range(rng.randrange(6))], pa.schema(row_type(pa.int32())))
+    return pa.Table.from_pylist(
+        [draw_row(rng, -row) for row in range(rng.randrange(6))], pa.schema(row_type(pa.int32()))
+    )
 
 
 def draw_events(rng, steps):

@@ -21,6 +21,8 @@ def test_every_step_gives_what_the_plain_join_says(tiny_server, seed):
     spec = drawing.draw_spec(rng)
     events = drawing.draw_events(rng, rng.choice([25, 25, 40, 80]))
     tiny_server.put("labels", drawing.draw_table(rng))
+    if seed % 2:
+        tiny_server.act("prepare", {"table": "labels", "on": ["k"], "time": "t"})
     steps = list(definition.answers(tiny_server, spec, events, drawing.passes))
     new_rows, changes = definition.new_rows(steps), definition.changes(steps)
 

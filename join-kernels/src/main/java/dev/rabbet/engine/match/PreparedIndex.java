@@ -152,13 +152,13 @@ public final class PreparedIndex implements AutoCloseable {
         if (time != null) {
             FixedColumn words = (FixedColumn) place(time, rows, execution, scratch);
             order = groups.sortBy(words, execution, scratch).order();
-timeline = Timeline.of((FixedColumn) words.withValidity(null).take(order, scratch), groups, scope);
+            timeline = Timeline.of((FixedColumn) words.withValidity(null).take(order, scratch), groups, scope);
             knownTimes = words.validity();
         }
         lineup = new Lineup(order, groups.starts(), groups.groups(), null);
         order.holdIn(scope);
         scope.hold(groups.starts());
-        
+
         scope.hold(knownTimes);
     }
 
@@ -244,9 +244,9 @@ timeline = Timeline.of((FixedColumn) words.withValidity(null).take(order, scratc
         Slot time = new Slot(timing.otherTime().type(), "time");
         Frame none = Frame.of(0, Map.of(time, Fields.defaults(time.field(), 0, scratch)), scratch);
         Axis axis = new Axis(new Reference(time), type, none, execution, scratch);
-        BiFunction<BigDecimal, Cut.Edge, Buffer> after =
-                (distance, edge) -> requireNonNull(timeline).ranks(axis.cut(type, times, distance, edge, scratch), groups, scratch);
-BigDecimal least = timing.leastGap();
+        BiFunction<BigDecimal, Cut.Edge, Buffer> after = (distance, edge) ->
+                requireNonNull(timeline).ranks(axis.cut(type, times, distance, edge, scratch), groups, scratch);
+        BigDecimal least = timing.leastGap();
         BigDecimal most = timing.mostGap();
         int count = groups.rows();
         if (decides && timing instanceof Timing.AsOf asOf) {

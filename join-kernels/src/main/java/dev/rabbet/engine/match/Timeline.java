@@ -1,13 +1,15 @@
 package dev.rabbet.engine.match;
 
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.setInt;
+
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.vector.Kernels;
 import dev.rabbet.vector.Searching;
-import static dev.rabbet.vector.Memory.intAt;
-import static dev.rabbet.vector.Memory.setInt;
+
 /**
  * The times of a {@link PreparedIndex}, sorted within each group. Unlike {@link SortedWords}, it has its directory from
  * the start and belongs to no request, and its searches are too few and far apart to be worth a merge.
@@ -19,7 +21,8 @@ record Timeline(Buffer words, Buffer directory) {
         Buffer directory = scope.ints(count + 1L);
         setInt(directory.address(), count, count);
         for (int group = 0; group < groups.groups(); group++) {
-            Searching.fillDirectory(sorted.address(), intAt(starts, group), intAt(starts, group + 1), directory.address());
+            Searching.fillDirectory(
+                    sorted.address(), intAt(starts, group), intAt(starts, group + 1), directory.address());
         }
         scope.hold(sorted.data());
         return new Timeline(sorted.data(), directory);

@@ -1,6 +1,5 @@
 package dev.rabbet.engine.plan;
 
-import java.util.Collection;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Logic;
 import dev.rabbet.engine.join.Algorithm;
@@ -21,6 +20,7 @@ import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.run.Tuning;
 import dev.rabbet.engine.table.Feed;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.run.Execution;
-import dev.rabbet.engine.run.Operator;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.spec.Keep;
 import dev.rabbet.engine.spec.Spec;
@@ -17,7 +16,6 @@ import dev.rabbet.engine.stream.Relation;
 import dev.rabbet.engine.stream.RowLimit;
 import dev.rabbet.engine.stream.Side;
 import dev.rabbet.engine.stream.Stepper;
-import dev.rabbet.engine.stream.TableSide;
 import dev.rabbet.engine.stream.Window;
 import dev.rabbet.engine.table.Table;
 import java.util.ArrayList;
@@ -34,13 +32,15 @@ import org.apache.arrow.vector.types.pojo.Schema;
 /** Turns the plan of a stream join into relations. Its joins stay as they were written: each is driven by events. */
 final class StreamPlanner {
     private final Envelope envelope;
+    private final StreamTables tables;
     private final Execution execution;
     private final List<Side> sides;
     private final Map<Slot, Window.Definition> windows = new HashMap<>();
     private final List<RowLimit> limits = new ArrayList<>();
 
     /** @param sides gets each side as it is made, for the caller to close */
-    StreamPlanner(Envelope envelope, Execution execution, List<Side> sides) {
+    StreamPlanner(Envelope envelope, StreamTables tables, Execution execution, List<Side> sides) {
+        this.tables = tables;
         this.envelope = envelope;
         this.execution = execution;
         this.sides = sides;
@@ -80,7 +80,7 @@ final class StreamPlanner {
 
     private Relation relation(Plan plan, Set<Slot> needed) {
         if (Estimates.sources(plan).stream().noneMatch(source -> windows.containsKey(source.row()))) {
-            return table(plan, needed);
+            return add(tables.side(plan, needed));
         }
         return switch (plan) {
             case Plan.Source source
@@ -120,14 +120,6 @@ final class StreamPlanner {
         Set<Slot> all = new LinkedHashSet<>(slots);
         expressions.forEach(expression -> expression.addSlots(all));
         return all;
-    }
-
-    private Relation table(Plan plan, Set<Slot> needed) {
-        Estimates estimates = new Estimates(plan, execution.scope());
-        Operator operator = new Compiler(estimates, execution.tuning(), true, needed)
-                .compile(new JoinOrder(estimates).apply(plan, true), needed)
-                .operator();
-        return add(new TableSide(operator, needed, execution));
     }
 
     private Relation add(Side side) {

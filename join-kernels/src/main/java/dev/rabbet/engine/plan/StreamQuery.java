@@ -9,11 +9,8 @@ import dev.rabbet.engine.stream.Envelope;
 import dev.rabbet.engine.stream.Side;
 import dev.rabbet.engine.stream.Stepper;
 import dev.rabbet.engine.table.Catalog;
-import dev.rabbet.engine.table.Input;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -22,7 +19,8 @@ import org.apache.arrow.vector.types.pojo.Schema;
 /** A stream join that has been bound and planned, and holds its windows and tables. Not thread-safe. */
 public final class StreamQuery implements AutoCloseable {
     private final Execution execution;
-    private final Map<Spec.Named, Input> tables = new HashMap<>();
+    private final StreamTables tables;
+    private final Spec.Emit emit;
     private final List<Side> sides = new ArrayList<>();
     private final Stepper stepper;
     private final Schema schema;
@@ -34,25 +32,19 @@ public final class StreamQuery implements AutoCloseable {
      */
     public StreamQuery(Spec.Request request, Schema events, Catalog catalog, Execution execution) {
         this.execution = execution;
+        tables = new StreamTables(catalog, execution);
+        emit = request.emit();
         try {
             Envelope envelope = new Envelope(events);
-            StreamPlanner planner = new StreamPlanner(envelope, execution, sides);
-            NamedPlan bound = new Binder(table -> open(table, catalog), planner::bind, execution.scope())
-                    .bind(request.spec(), Tree.AUTO);
+            StreamPlanner planner = new StreamPlanner(envelope, tables, execution, sides);
+            NamedPlan bound =
+                    new Binder(tables::open, planner::bind, execution.scope()).bind(request.spec(), Tree.AUTO);
             stepper = new Stepper(planner.plan(bound), request.emit(), envelope, execution);
             schema = withLeading(stepper.leadingFields(), bound.schema());
         } catch (RuntimeException | Error e) {
             close();
             throw e;
         }
-    }
-
-    private Input open(Spec.Named table, Catalog catalog) {
-        if (table.name().equals(Catalog.STREAM)) {
-            throw RabbetException.invalid("a stream join cannot name the table " + Catalog.STREAM
-                    + ", as the batches written are its events; name each as {\"stream\": name, \"keep\": ...}");
-        }
-        return tables.computeIfAbsent(table, catalog::open);
     }
 
     private static Schema withLeading(List<Field> leading, Schema own) {
@@ -77,18 +69,21 @@ public final class StreamQuery implements AutoCloseable {
 
     /** Hands over all that a batch of events gives, in order. The consumer closes each batch, even if it throws. */
     public void accept(Batch events, Consumer<Batch> consumer) {
+        // A table that changed between steps would leave a changelog that no longer adds up.
+        if (emit == Spec.Emit.NEW && tables.reopen()) {
+            stepper.noteChangedTables();
+        }
         stepper.accept(events, consumer);
     }
 
     boolean reads(String table) {
-        return tables.keySet().stream().anyMatch(named -> named.name().equals(table));
+        return tables.has(table);
     }
 
     @Override
     public void close() {
         sides.forEach(Side::close);
         execution.close();
-        tables.values().forEach(Input::close);
-        tables.clear();
+        tables.close();
     }
 }

@@ -51,6 +51,8 @@ public final class Execution implements AutoCloseable {
     private final AtomicLong morsels = new AtomicLong();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
+    private @Nullable Execution whole;
+
     public Execution(MemoryPool pool, ExecutorService executor, int threads, Tuning tuning) {
         this.pool = pool;
         this.executor = executor;
@@ -59,9 +61,11 @@ public final class Execution implements AutoCloseable {
         scope = pool.scope();
     }
 
-    /** An execution for a part of this request, with a scope and a fate of its own. The caller closes it. */
+    /** An execution for a part of this request, which ends with it but can fail alone. The caller closes it. */
     public Execution part(int workers) {
-        return new Execution(pool, executor, workers, tuning);
+        Execution part = new Execution(pool, executor, workers, tuning);
+        part.whole = this;
+        return part;
     }
 
     public Tuning tuning() {
@@ -92,6 +96,9 @@ public final class Execution implements AutoCloseable {
 
     /** Throws the request's first failure, if it has one. */
     public void checkCancelled() {
+        if (whole != null) {
+            whole.checkCancelled();
+        }
         Throwable first = failure.get();
         if (first instanceof RuntimeException exception) {
             throw exception;

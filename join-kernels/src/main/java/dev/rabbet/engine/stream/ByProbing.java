@@ -7,11 +7,11 @@ import dev.rabbet.engine.join.JoinKind;
 import dev.rabbet.engine.join.JoinMethod;
 import dev.rabbet.engine.key.Key;
 import dev.rabbet.engine.run.Collector;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import java.util.EnumMap;
 
 /**
  * Probes the other side for candidates, once for all the driving rows of one group and key.
@@ -60,7 +60,8 @@ final class ByProbing implements Partnering {
         }
         Key isNull = new Key(test.indexed(), new Constant(test.probing().type(), null), true);
         Rows unknown = rows.take(Logic.select(List.of(Logic.isNull(test.probing())), rows.frame()));
-        return Stream.of(equal, new Demand.Probe(link.with(isNull).keys(), rows), new Demand.Probe(link.keys(), unknown))
+        return Stream.of(
+                        equal, new Demand.Probe(link.with(isNull).keys(), rows), new Demand.Probe(link.keys(), unknown))
                 .filter(probe -> probe.from().count() > 0)
                 .toList();
     }

@@ -27,7 +27,7 @@ record Classes(Selection numbers, Selection firstRows) {
         HashedKeys hashed = keys.get();
         Buffer numbers = scope.ints(count);
         Buffer firstRows = scope.ints(count);
-int classes = 0;
+        int classes = 0;
         try (Scope scratch = scope.fork()) {
             long mask = 4L * Integer.highestOneBit(count) - 1;
             long slots = scratch.filled(4 * (mask + 1), -1).address();
@@ -45,7 +45,7 @@ int classes = 0;
                 } else {
                     setInt(slots, slot, row);
                     setInt(numbers.address(), row, classes);
-setInt(firstRows.address(), classes++, row);
+                    setInt(firstRows.address(), classes++, row);
                 }
             }
         }

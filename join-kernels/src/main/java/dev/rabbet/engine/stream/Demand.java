@@ -6,7 +6,6 @@ import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.key.Key;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
-import dev.rabbet.engine.run.Frame;
 import dev.rabbet.vector.Bits;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -57,11 +56,11 @@ public record Demand(Pass pass, Interest interest, Selection moments, List<Probe
     }
 
     /** The rows that some probes find. */
-static Demand probed(Pass pass, Selection moments, List<Probe> probes) {
-return new Demand(pass, Interest.PROBED, moments, probes);
-}
+    static Demand probed(Pass pass, Selection moments, List<Probe> probes) {
+        return new Demand(pass, Interest.PROBED, moments, probes);
+    }
 
-int groups() {
+    int groups() {
         return moments.count();
     }
 

@@ -1,8 +1,5 @@
 package dev.rabbet.engine.stream;
 
-import dev.rabbet.engine.column.Selection;
-import dev.rabbet.engine.memory.Buffer;
-import dev.rabbet.vector.Bits;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.setInt;
 
@@ -11,13 +8,16 @@ import dev.rabbet.engine.column.BytesColumn;
 import dev.rabbet.engine.column.CodedColumn;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.expression.Reference;
 import dev.rabbet.engine.key.Key;
 import dev.rabbet.engine.key.KeyEncoder;
+import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.type.Type;
+import dev.rabbet.vector.Bits;
 import java.io.ByteArrayOutputStream;
 import java.util.LinkedHashMap;
 import java.util.List;

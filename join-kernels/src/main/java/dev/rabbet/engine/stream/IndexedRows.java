@@ -1,11 +1,10 @@
 package dev.rabbet.engine.stream;
 
-import dev.rabbet.engine.memory.Scope;
 import static java.util.Objects.requireNonNull;
 
 import dev.rabbet.engine.expression.Constant;
-import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;
 import java.util.HashMap;
@@ -37,11 +36,11 @@ final class IndexedRows implements Relation, AutoCloseable {
     }
 
     /** The oldest rows are gone, and the rest are numbered from 0. */
-void forgetFirst(int count) {
-indexes.values().forEach(index -> index.dropFirst(count));
-}
+    void forgetFirst(int count) {
+        indexes.values().forEach(index -> index.dropFirst(count));
+    }
 
-void forget() {
+    void forget() {
         indexes.values().forEach(RowIndex::clear);
     }
 
@@ -58,76 +57,87 @@ void forget() {
     }
 
     @Override
-public Rows select(Demand demand) {
-try (Scope scratch = demand.scope().fork()) {
-boolean wantsFlagged = demand.interest() == Demand.Interest.CHANGED || (demand.interest() == Demand.Interest.ENTERED && flagsEntries);
-Picks picks = wantsFlagged ? flagged(demand, scratch) : new Picks(0, scratch);
-for (Demand.Probe probe : demand.probes()) {
-picks = picks.union(found(probe, demand, scratch));
-}
-demand.pass().hold(picks.size());
-return picks.of(requireNonNull(all), demand.scope());
-}
-}
+    public Rows select(Demand demand) {
+        try (Scope scratch = demand.scope().fork()) {
+            boolean wantsFlagged = demand.interest() == Demand.Interest.CHANGED
+                    || (demand.interest() == Demand.Interest.ENTERED && flagsEntries);
+            Picks picks = wantsFlagged ? flagged(demand, scratch) : new Picks(0, scratch);
+            for (Demand.Probe probe : demand.probes()) {
+                picks = picks.union(found(probe, demand, scratch));
+            }
+            demand.pass().hold(picks.size());
+            return picks.of(requireNonNull(all), demand.scope());
+        }
+    }
 
-private Picks flagged(Demand demand, Scope scope) {
-Timeline moments = requireNonNull(timeline);
-Picks picks = new Picks(demand.groups(), scope);
-int pairing = demand.pairing();
-for (int group = 0; group < demand.groups(); group++) {
-int moment = demand.moments().get(group);
-if ((group & pairing) == pairing) {
-picks.addFlagged(group, moments.firstEntered(moment), moments.ends()[moment]);
-} else {
-picks.addFlagged(group, moments.firstLeaving(moment), moments.endOfLeaving(moment));
-}
-}
-return picks;
-}
+    private Picks flagged(Demand demand, Scope scope) {
+        Timeline moments = requireNonNull(timeline);
+        Picks picks = new Picks(demand.groups(), scope);
+        int pairing = demand.pairing();
+        for (int group = 0; group < demand.groups(); group++) {
+            int moment = demand.moments().get(group);
+            if ((group & pairing) == pairing) {
+                picks.addFlagged(group, moments.firstEntered(moment), moments.ends()[moment]);
+            } else {
+                picks.addFlagged(group, moments.firstLeaving(moment), moments.endOfLeaving(moment));
+            }
+        }
+        return picks;
+    }
 
-private Picks found(Demand.Probe probe, Demand demand, Scope scope) {
-Rows from = probe.from();
-RowIndex index = index(probe.keys());
-HashedKeys keys = index.keysOf(from.frame(), probe.keys().stream().map(Key::probing).toList());
-Picks picks = new Picks(from.count(), scope);
-int pairing = demand.pairing();
-long room = demand.pass().room();
-for (int first = 0, end = 0; first < from.count() && picks.size() <= room; first = end) {
-int after = from.group(first) | pairing;
-do { end++; } while (end < from.count() && (from.group(end) | pairing) == after);
-if (pairing == 1) {
-addFound(index, keys, first, end, after - 1, demand, picks);
-}
-addFound(index, keys, first, end, after, demand, picks);
-}
-// Now, as repeats may be dropped later, which would hide that the search was cut short.
-demand.pass().hold(picks.size() > room ? picks.size() : 0);
-return picks;
-}
+    private Picks found(Demand.Probe probe, Demand demand, Scope scope) {
+        Rows from = probe.from();
+        RowIndex index = index(probe.keys());
+        HashedKeys keys = index.keysOf(
+                from.frame(), probe.keys().stream().map(Key::probing).toList());
+        Picks picks = new Picks(from.count(), scope);
+        int pairing = demand.pairing();
+        long room = demand.pass().room();
+        for (int first = 0, end = 0; first < from.count() && picks.size() <= room; first = end) {
+            int after = from.group(first) | pairing;
+            do {
+                end++;
+            } while (end < from.count() && (from.group(end) | pairing) == after);
+            if (pairing == 1) {
+                addFound(index, keys, first, end, after - 1, demand, picks);
+            }
+            addFound(index, keys, first, end, after, demand, picks);
+        }
+        // Now, as repeats may be dropped later, which would hide that the search was cut short.
+        demand.pass().hold(picks.size() > room ? picks.size() : 0);
+        return picks;
+    }
 
-/** Adds the rows with the keys {@code [firstKey, endKey)} to one group. */
-private void addFound(RowIndex index, HashedKeys keys, int firstKey, int endKey, int group, Demand demand, Picks picks) {
-Timeline moments = requireNonNull(timeline);
-int moment = demand.moments().get(group);
-int start = moments.starts()[moment];
-int end = moments.ends()[moment];
-int pairing = demand.pairing();
-boolean isBefore = (group & pairing) != pairing;
-int firstFlagged = isBefore ? moments.firstLeaving(moment) : flagsEntries || pairing == 1 ? moments.firstEntered(moment) : end;
-int flagged = Math.max(0, (isBefore ? moments.endOfLeaving(moment) : end) - firstFlagged);
-int first = picks.size();
-index.windNear(end);
-for (int key = firstKey; key < endKey; key++) {
-for (int row = index.newest(keys, key, start); row >= 0; row = index.next(row, keys, key, start)) {
-if (row < end) {
-picks.add(group, row, Integer.compareUnsigned(row - firstFlagged, flagged) < 0);
-}
-}
-}
-if (endKey - firstKey > 1) { picks.sortFrom(first); } else { picks.reverseFrom(first); }
-}
+    /** Adds the rows with the keys {@code [firstKey, endKey)} to one group. */
+    private void addFound(
+            RowIndex index, HashedKeys keys, int firstKey, int endKey, int group, Demand demand, Picks picks) {
+        Timeline moments = requireNonNull(timeline);
+        int moment = demand.moments().get(group);
+        int start = moments.starts()[moment];
+        int end = moments.ends()[moment];
+        int pairing = demand.pairing();
+        boolean isBefore = (group & pairing) != pairing;
+        int firstFlagged = isBefore
+                ? moments.firstLeaving(moment)
+                : flagsEntries || pairing == 1 ? moments.firstEntered(moment) : end;
+        int flagged = Math.max(0, (isBefore ? moments.endOfLeaving(moment) : end) - firstFlagged);
+        int first = picks.size();
+        index.windNear(end);
+        for (int key = firstKey; key < endKey; key++) {
+            for (int row = index.newest(keys, key, start); row >= 0; row = index.next(row, keys, key, start)) {
+                if (row < end) {
+                    picks.add(group, row, Integer.compareUnsigned(row - firstFlagged, flagged) < 0);
+                }
+            }
+        }
+        if (endKey - firstKey > 1) {
+            picks.sortFrom(first);
+        } else {
+            picks.reverseFrom(first);
+        }
+    }
 
-@Override
+    @Override
     public boolean findsExactly(List<Key> keys) {
         return true;
     }

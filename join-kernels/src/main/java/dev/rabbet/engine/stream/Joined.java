@@ -12,7 +12,6 @@ import dev.rabbet.engine.join.JoinKind;
 import dev.rabbet.engine.join.JoinMethod;
 import dev.rabbet.engine.join.JoinRules;
 import dev.rabbet.engine.key.Key;
-import dev.rabbet.engine.key.KeyEncoder;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Base;
@@ -40,11 +39,11 @@ public final class Joined implements Relation {
     private final KeyRoutes routes;
     private final Pairing pairing;
     private final boolean pairwise;
-private final boolean findsDrivingExactly;
+    private final boolean findsDrivingExactly;
     private final Link toOther;
     private final Link toDriving;
-private final Partnering partnering;
-    
+    private final Partnering partnering;
+
     private final JoinMethod pairs;
     private final JoinMethod pairsOfEqualKeys;
     private final JoinMethod lone;
@@ -68,10 +67,11 @@ private final Partnering partnering;
                         key.nullsEqual()))
                 .toList();
         toOther = new Link(keys);
-toDriving = new Link(keys.stream().map(Key::flipped).toList());
-findsDrivingExactly = driving.findsExactly(toDriving.keys());
-partnering = new ByProbing(other, toOther, pairing);
-pairs = pairing.as(JoinKind.INNER, Pairing.Keys.UNKNOWN);
+        toDriving = new Link(keys.stream().map(Key::flipped).toList());
+        findsDrivingExactly = driving.findsExactly(toDriving.keys());
+        partnering =
+                other instanceof TableSide table ? new ByTable(table, pairing) : new ByProbing(other, toOther, pairing);
+        pairs = pairing.as(JoinKind.INNER, Pairing.Keys.UNKNOWN);
         pairsOfEqualKeys = pairing.as(JoinKind.INNER, Pairing.Keys.EQUAL);
         lone = pairwise ? pairing.reversedAnti() : pairing.as(JoinKind.FULL, Pairing.Keys.UNKNOWN);
     }
@@ -85,8 +85,13 @@ pairs = pairing.as(JoinKind.INNER, Pairing.Keys.UNKNOWN);
         Buffer whole = pairwise ? wantedWhole(drivers, demand) : null;
         try (Collector collector = pairing.collector()) {
             Pass pass = demand.pass();
-            join(kind == JoinKind.FULL ? JoinKind.LEFT : kind, drivers, Selection.where(whole, drivers.count(), pass.scope()), demand, collector);
-if (Bitmaps.count(whole, drivers.count()) < drivers.count()) {
+            join(
+                    kind == JoinKind.FULL ? JoinKind.LEFT : kind,
+                    drivers,
+                    Selection.where(whole, drivers.count(), pass.scope()),
+                    demand,
+                    collector);
+            if (Bitmaps.count(whole, drivers.count()) < drivers.count()) {
                 Buffer rest = Bitmaps.not(whole, drivers.count(), pass.scope());
                 joinWithFlagged(
                         drivers, Selection.where(rest, drivers.count(), pass.scope()), others, demand, collector);
@@ -104,6 +109,10 @@ if (Bitmaps.count(whole, drivers.count()) < drivers.count()) {
     /** The other side's rows that can be the reason for a wanted row. */
     private Rows otherRows(Demand demand, Demand fromDriving) {
         boolean changes = demand.interest() == Demand.Interest.CHANGED;
+        if (kind != JoinKind.FULL && demand.probes().isEmpty() && other instanceof TableSide table) {
+            // A table changes only with the first step, when every driving row is new anyway.
+            return table.none(demand.pass());
+        }
         if (kind == JoinKind.FULL && !pairwise) {
             // Whether a row is anybody's partner depends on its rivals too.
             Rows drivers = driving.select(fromDriving.plus(toDriving.probe(other.select(demand), demand)));
@@ -136,10 +145,12 @@ if (Bitmaps.count(whole, drivers.count()) < drivers.count()) {
     }
 
     private void join(JoinKind as, Rows drivers, Selection places, Demand demand, Collector collector) {
-if (places.count() > 0) { partnering.join(as, drivers.take(places), places, demand, collector); }
-}
+        if (places.count() > 0) {
+            partnering.join(as, drivers.take(places), places, demand, collector);
+        }
+    }
 
-private void joinWithFlagged(Rows drivers, Selection places, Rows others, Demand demand, Collector collector) {
+    private void joinWithFlagged(Rows drivers, Selection places, Rows others, Demand demand, Collector collector) {
         boolean changes = demand.interest() == Demand.Interest.CHANGED;
         Rows rows = drivers.take(places);
         boolean foundByPartner = !changes && findsDrivingExactly && others.isOneToAGroup(0);
@@ -190,8 +201,8 @@ private void joinWithFlagged(Rows drivers, Selection places, Rows others, Demand
             return rows;
         }
         Execution execution = demand.pass().execution();
-        Buckets buckets =
-                Buckets.of(ranks, count, Limits.rows((long) drivers.count() + demand.groups()), execution, scope);
+        int rankCount = Limits.rows((long) drivers.count() + demand.groups());
+        Buckets buckets = Buckets.of(ranks, /* rows= */ count, /* count= */ rankCount, execution, scope);
         return rows.take(Selection.of(buckets.order(execution, scope), count));
     }
 

@@ -4,10 +4,15 @@ import dev.rabbet.engine.key.Key;
 import dev.rabbet.engine.key.KeyEncoder;
 import java.util.List;
 import java.util.stream.Stream;
+
 /** The keys by which rows of one side of a join probe the other. */
 record Link(List<Key> keys, KeyEncoder probingKeys) {
     Link(List<Key> keys) {
-        this(keys, new KeyEncoder(keys.stream().map(key -> Key.of(key.probing(), key.nullsEqual())).toList()));
+        this(
+                keys,
+                new KeyEncoder(keys.stream()
+                        .map(key -> Key.of(key.probing(), key.nullsEqual()))
+                        .toList()));
     }
 
     Link with(Key key) {
@@ -19,12 +24,16 @@ record Link(List<Key> keys, KeyEncoder probingKeys) {
         return Classes.of(
                 rows,
                 pairing,
-                () -> HashedKeys.of(probingKeys.encodeIndexed(rows.frame()), pass.execution().tuning(), pass.scope()),
+                () -> HashedKeys.of(
+                        probingKeys.encodeIndexed(rows.frame()),
+                        pass.execution().tuning(),
+                        pass.scope()),
                 pass.scope());
     }
 
     /** A probe by these rows, which asks for each key once. */
     Demand.Probe probe(Rows rows, Demand demand) {
-        return new Demand.Probe(keys, rows.take(classes(rows, demand.pairing(), demand.pass()).firstRows()));
+        return new Demand.Probe(
+                keys, rows.take(classes(rows, demand.pairing(), demand.pass()).firstRows()));
     }
 }

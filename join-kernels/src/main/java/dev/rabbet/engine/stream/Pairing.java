@@ -1,7 +1,5 @@
 package dev.rabbet.engine.stream;
 
-import java.util.Collections;
-import java.util.Optional;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.column.Selection;
@@ -10,6 +8,7 @@ import dev.rabbet.engine.join.Aggregate;
 import dev.rabbet.engine.join.Algorithm;
 import dev.rabbet.engine.join.Conditions;
 import dev.rabbet.engine.join.FrameJoin;
+import dev.rabbet.engine.join.Inequalities;
 import dev.rabbet.engine.join.JoinKind;
 import dev.rabbet.engine.join.JoinMethod;
 import dev.rabbet.engine.join.JoinRules;
@@ -19,9 +18,11 @@ import dev.rabbet.engine.run.Collector;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.type.Type;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
@@ -68,14 +69,16 @@ final class Pairing {
     }
 
     /** The key that the test is, if it is an equality and nothing but its verdict depends on the partners. */
-Optional<Key> testedKey() {
-JoinRules.Test test = rules.test();
-boolean showsPartner = needed.contains(rules.marks().hasPartner()) || !Collections.disjoint(needed, other);
-return test == null || showsPartner || rules.pick() != JoinRules.Pick.ALL || rules.timing() != null
-? Optional.empty() : Conditions.key(test.any(), driving, other).filter(key -> !key.comparison().canFail());
-}
+    Optional<Key> testedKey() {
+        JoinRules.Test test = rules.test();
+        boolean showsPartner = needed.contains(rules.marks().hasPartner()) || !Collections.disjoint(needed, other);
+        return test == null || showsPartner || rules.pick() != JoinRules.Pick.ALL || rules.timing() != null
+                ? Optional.empty()
+                : Conditions.key(test.any(), driving, other)
+                        .filter(key -> !key.comparison().canFail());
+    }
 
-/** The join as one of some kind. */
+    /** The join as one of some kind. */
     JoinMethod as(JoinKind kind, Keys keys) {
         return method(rules(kind, rules.marks()), keys, driving, other, groupKey());
     }
@@ -89,6 +92,20 @@ return test == null || showsPartner || rules.pick() != JoinRules.Pick.ALL || rul
                 other,
                 driving,
                 groupKey().flipped());
+    }
+
+    /** The join as one of some kind, without groups, for the frames of {@link #drivingIntoTable}. */
+    JoinMethod withTable(JoinKind kind) {
+        Set<Slot> ours = new LinkedHashSet<>(driving);
+        Set<Slot> theirs = new LinkedHashSet<>(other);
+        ours.add(otherTag);
+        theirs.removeAll(List.of(otherTag, otherGroup));
+        Conditions conditions = Conditions.of(rules.conditions(), ours, theirs);
+        Inequalities inequalities = rules.timing() == null
+                ? Inequalities.find(conditions.residual(), ours, theirs).orElse(null)
+                : null;
+        return new JoinMethod(
+                rules(kind, rules.marks()), conditions, Algorithm.HASH, inequalities, ours, theirs, needed, true);
     }
 
     private Key groupKey() {
@@ -130,6 +147,14 @@ return test == null || showsPartner || rules.pick() != JoinRules.Pick.ALL || rul
                         scope));
     }
 
+    /** Driving rows that bring their partners' tag along, as no table's row holds an event. */
+    Frame drivingIntoTable(Rows rows, Selection places) {
+        Scope scope = rows.frame().scope();
+        return rows.frame()
+                .with(place, column(places, scope))
+                .with(otherTag, column(Selection.repeated(0, rows.count(), scope), scope));
+    }
+
     Frame other(Rows rows) {
         Scope scope = rows.frame().scope();
         return rows.frame()
@@ -146,12 +171,12 @@ return test == null || showsPartner || rules.pick() != JoinRules.Pick.ALL || rul
     /** Adds a join's rows to a collector. Of a full join, only those without a driving row are wanted. */
     void run(JoinMethod method, Frame probing, Frame indexed, Pass pass, Collector collector) {
         boolean loneOnly = method.rules().kind() == JoinKind.FULL;
-        FrameJoin.run(method, probing, indexed, pass.execution(), (frame, _) -> {
-            boolean wanted = !loneOnly || frame.column(place).isNull(0);
-            pass.hold(wanted ? frame.rows() : 0);
-            if (wanted) {
-                collector.add(collector.keep(frame));
-            }
-        });
+        try (Scope scope = pass.scope().fork()) {
+            new FrameJoin(method, indexed, pass.execution(), scope).run(probing, pass.execution(), (frame, _) -> {
+                if (!loneOnly || frame.column(place).isNull(0)) {
+                    pass.keep(frame, collector);
+                }
+            });
+        }
     }
 }

@@ -3,6 +3,7 @@ package dev.rabbet.engine.stream;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.join.JoinKind;
 import dev.rabbet.engine.run.Collector;
+
 /** A way to join driving rows with all their candidates. */
 interface Partnering {
     /**

@@ -1,9 +1,10 @@
 package dev.rabbet.engine.stream;
 
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.run.Collector;
 import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Frame;
 import java.util.IdentityHashMap;
-import java.util.Map;
 
 /** One go at some consecutive steps, on one thread. It owns every row worked out for them, and limits how many. */
 public final class Pass implements AutoCloseable {
@@ -19,16 +20,15 @@ public final class Pass implements AutoCloseable {
     /** The rows that a pass may hold, in blocks of pairs. A single step may hold any number. */
     private static final int BLOCKS = 16;
 
-    private final Execution request;
     private final Execution execution;
     private final int firstStep;
     private final int steps;
     private final long mostRows;
-    private final Map<Relation, Rows> changedRows = new IdentityHashMap<>();
+    private final IdentityHashMap<Relation, Rows> changedRows = new IdentityHashMap<>();
     private long rows;
 
     Pass(Execution request, int firstStep, int steps) {
-        this.request = request;
+
         this.firstStep = firstStep;
         this.steps = steps;
         execution = request.part(1);
@@ -58,11 +58,17 @@ public final class Pass implements AutoCloseable {
 
     /** Counts rows that are now held. Throws {@link Crowded} if there is no room for them. */
     void hold(int count) {
-        request.checkCancelled();
+        execution.checkCancelled();
         if (count > room()) {
             throw new Crowded();
         }
         rows += count;
+    }
+
+    /** Adds a frame to a collector, and counts its rows. */
+    void keep(Frame frame, Collector collector) {
+        hold(frame.rows());
+        collector.add(collector.keep(frame));
     }
 
     /** Whether twice the steps would most likely fit as well. */

@@ -1,5 +1,9 @@
 package dev.rabbet.engine.stream;
 
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
+import static dev.rabbet.vector.Memory.setLong;
+
 import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.memory.Buffer;
@@ -7,9 +11,7 @@ import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.vector.Memory;
 import java.util.Arrays;
-import static dev.rabbet.vector.Memory.longAt;
-import static dev.rabbet.vector.Memory.setInt;
-import static dev.rabbet.vector.Memory.setLong;
+
 /** Rows picked for the groups of a demand. Each is a word of its group, its row and its flag, and they sort so. */
 final class Picks {
     private final Scope scope;
@@ -91,10 +93,10 @@ final class Picks {
         while (ours < size && theirs < other.size) {
             long first = longAt(words, ours);
             long second = longAt(other.words, theirs);
-            long secondIsLess = second - first >> 63;
-            setLong(both.words, count++, first + (second - first & secondIsLess));
+            long secondIsLess = (second - first) >> 63;
+            setLong(both.words, count++, first + ((second - first) & secondIsLess));
             ours += 1 + (int) secondIsLess;
-            theirs += 1 + (int) (first - second >> 63);
+            theirs += 1 + (int) ((first - second) >> 63);
         }
         Memory.copy(words + 8L * ours, both.words + 8L * count, 8L * (size - ours));
         count += size - ours;
@@ -109,7 +111,7 @@ final class Picks {
         for (int i = 0; i < size; i++) {
             long word = longAt(words, i);
             setInt(rows.address(), i, (int) word >>> 1);
-            setInt(tags.address(), i, (int) (word >>> 32) << 1 | (int) word & 1);
+            setInt(tags.address(), i, (int) (word >>> 32) << 1 | ((int) word & 1));
         }
         return new Rows(all.take(Selection.of(rows, size), owner), tags);
     }

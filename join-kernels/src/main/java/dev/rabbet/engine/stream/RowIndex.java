@@ -1,6 +1,5 @@
 package dev.rabbet.engine.stream;
 
-import dev.rabbet.vector.Memory;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
@@ -17,6 +16,7 @@ import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Tuning;
+import dev.rabbet.vector.Memory;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -40,12 +40,12 @@ final class RowIndex implements AutoCloseable {
     private static final int UNMATCHABLE = -2;
 
     /** With more buckets for each row than this, a window has shrunk so far that its index follows. */
-private static final int SPARSEST = 32;
+    private static final int SPARSEST = 32;
 
-/** Linking a few rows at a time spares the loop a mispredicted end for each look-up. */
-private static final int ROWS_AHEAD = 15;
+    /** Linking a few rows at a time spares the loop a mispredicted end for each look-up. */
+    private static final int ROWS_AHEAD = 15;
 
-/** Where the sums of prefetching loops go, so that the loops are kept. */
+    /** Where the sums of prefetching loops go, so that the loops are kept. */
     @SuppressWarnings("UnusedVariable")
     private static int touched;
 
@@ -72,19 +72,19 @@ private static final int ROWS_AHEAD = 15;
     }
 
     /** Takes in the rows that it has not seen. */
-void catchUp(Frame all, Timeline timeline, Execution execution) {
-replaced = timeline.replaced();
-entries = entryMemory.reserve((long) ENTRY_BYTES * all.rows());
-// Rows that have left cost no look-up anything, so they need no buckets.
-int held = all.rows() - timeline.starts()[0];
-if (2L * held > mask || (mask > SPARSEST * (all.rows() + (long) tuning.morselRows()))) {
-headMemory.close();
-mask = 4L * Integer.highestOneBit(Math.max(4, Math.max(held, expectedRows))) - 1;
-heads = headMemory.filled(4 * (mask + 1), NONE).address();
-linked = 0;
-expectedRows = 0;
-}
-while (rows < all.rows()) {
+    void catchUp(Frame all, Timeline timeline, Execution execution) {
+        replaced = timeline.replaced();
+        entries = entryMemory.reserve((long) ENTRY_BYTES * all.rows());
+        // Rows that have left cost no look-up anything, so they need no buckets.
+        int held = all.rows() - timeline.starts()[0];
+        if (2L * held > mask || (mask > SPARSEST * (all.rows() + (long) tuning.morselRows()))) {
+            headMemory.close();
+            mask = 4L * Integer.highestOneBit(Math.max(4, Math.max(held, expectedRows))) - 1;
+            heads = headMemory.filled(4 * (mask + 1), NONE).address();
+            linked = 0;
+            expectedRows = 0;
+        }
+        while (rows < all.rows()) {
             execution.checkCancelled();
             try (Scope scratch = headMemory.fork()) {
                 Frame block =
@@ -143,11 +143,11 @@ while (rows < all.rows()) {
     }
 
     /** As {@link #windTo}, but look-ups may also find a few later rows. */
-void windNear(int end) {
-windTo(replaced == 0 ? Math.min(rows, end | ROWS_AHEAD) : end);
-}
+    void windNear(int end) {
+        windTo(replaced == 0 ? Math.min(rows, end | ROWS_AHEAD) : end);
+    }
 
-/** Makes it the index as it was when {@code end} rows had arrived. */
+    /** Makes it the index as it was when {@code end} rows had arrived. */
     void windTo(int end) {
         for (; linked < end; linked++) {
             link(linked);
@@ -243,39 +243,42 @@ windTo(replaced == 0 ? Math.min(rows, end | ROWS_AHEAD) : end);
     }
 
     /** Forgets the oldest rows, none of which replaced another, and numbers the rest from 0. */
-void dropFirst(int count) {
-if (linked <= count) { clear(); return; }
-int kept = rows - count;
-try (Scope scratch = headMemory.fork()) {
-scratch.hold(entryMemory.first(0));
-long from = entry(count);
-entryMemory.clear(ENTRY_BYTES * (rows + rows / 8L));
-entries = entryMemory.reserve((long) ENTRY_BYTES * kept);
-Memory.copy(from, entries, (long) ENTRY_BYTES * kept);
-}
-for (int row = 0; row < kept; row++) {
-setInt(entry(row), OLDER, older(row) == UNMATCHABLE ? UNMATCHABLE : Math.max(NONE, older(row) - count));
-}
-for (long bucket = 0; bucket <= mask; bucket++) {
-setInt(heads, bucket, Math.max(NONE, intAt(heads, bucket) - count));
-}
-if (texts != null) {
-growingTexts.retain(Selection.range(count, kept));
-texts = (BytesColumn) growingTexts.view();
-}
-rows = kept;
-linked -= count;
-}
+    void dropFirst(int count) {
+        if (linked <= count) {
+            clear();
+            return;
+        }
+        int kept = rows - count;
+        try (Scope scratch = headMemory.fork()) {
+            scratch.hold(entryMemory.first(0));
+            long from = entry(count);
+            entryMemory.clear(ENTRY_BYTES * (rows + rows / 8L));
+            entries = entryMemory.reserve((long) ENTRY_BYTES * kept);
+            Memory.copy(from, entries, (long) ENTRY_BYTES * kept);
+        }
+        for (int row = 0; row < kept; row++) {
+            setInt(entry(row), OLDER, older(row) == UNMATCHABLE ? UNMATCHABLE : Math.max(NONE, older(row) - count));
+        }
+        for (long bucket = 0; bucket <= mask; bucket++) {
+            setInt(heads, bucket, Math.max(NONE, intAt(heads, bucket) - count));
+        }
+        if (texts != null) {
+            growingTexts.retain(Selection.range(count, kept));
+            texts = (BytesColumn) growingTexts.view();
+        }
+        rows = kept;
+        linked -= count;
+    }
 
-/** Forgets every row, and expects about as many again. */
+    /** Forgets every row, and expects about as many again. */
     void clear() {
         entryMemory.clear(ENTRY_BYTES * (rows + rows / 8L));
         growingTexts.clear();
         headMemory.close();
         expectedRows = rows;
         rows = 0;
-linked = 0;
-mask = -1;
+        linked = 0;
+        mask = -1;
     }
 
     @Override

@@ -1,6 +1,10 @@
 package dev.rabbet.engine.stream;
 
 import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.run.Frame;
+import java.util.List;
+import java.util.Map;
 
 /** A {@code max_rows}, which limits the answer at each step. The answer's rows are counted from its changes. */
 public final class RowLimit {
@@ -16,16 +20,28 @@ public final class RowLimit {
 
     void check(Pass pass, long firstEvent) {
         Rows changed = pass.changed(relation);
-        long count = rows;
-        for (int row = 0; row < changed.count(); row++) {
-            count += changed.group(row) % 2 == 0 ? -1 : 1;
-            // A step's removals come first, so the count is at its highest when the step is done.
+        long count = rows < 0 ? countAll(pass) : rows;
+        for (int step = 0, row = 0; step < pass.steps(); step++) {
+            for (; row < changed.count() && changed.group(row) / 2 == step; row++) {
+                count += Differences.sign(changed, row);
+            }
             if (count > most) {
-                throw RabbetException.invalid("at event " + (firstEvent + changed.group(row) / 2)
+                throw RabbetException.invalid("at event " + (firstEvent + step)
                         + " the join of the windows has more than the " + most + " rows that max_rows allows");
             }
         }
         rowsAfterPass = count;
+    }
+
+    private int countAll(Pass pass) {
+        Rows one = new Rows(Frame.of(1, Map.of(), pass.scope()), pass.scope().filled(4, 0));
+        return relation.select(Demand.probed(
+                        pass, Selection.range(pass.firstStep(), 1), List.of(new Demand.Probe(List.of(), one))))
+                .count();
+    }
+
+    void recount() {
+        rows = -1;
     }
 
     /** The pass last checked will not be tried again. */

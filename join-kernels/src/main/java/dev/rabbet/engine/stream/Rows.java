@@ -16,11 +16,13 @@ import dev.rabbet.engine.run.Frame;
  */
 public record Rows(Frame frame, Buffer tags) {
     /** The same rows, each in a group of its own. */
-Rows apart() {
-Buffer own = frame.scope().ints(count());
-for (int row = 0; row < count(); row++) { setInt(own.address(), row, row << 1); }
-return new Rows(frame, own);
-}
+    Rows apart() {
+        Buffer own = frame.scope().ints(count());
+        for (int row = 0; row < count(); row++) {
+            setInt(own.address(), row, row << 1);
+        }
+        return new Rows(frame, own);
+    }
 
     int count() {
         return frame.rows();

@@ -63,6 +63,11 @@ public final class Stepper {
                 .toList();
     }
 
+    /** Rows have come and gone in a table, without a step to show it. */
+    public void noteChangedTables() {
+        parts.limits().forEach(RowLimit::recount);
+    }
+
     /** Throws if a batch's times would be refused, and changes nothing. */
     public void check(Batch batch) {
         try (Scope scope = execution.scope().fork()) {
@@ -86,7 +91,7 @@ public final class Stepper {
             for (Side side : parts.sides()) {
                 switch (side) {
                     case Window window -> window.advance(events, scratch);
-                    case TableSide table -> table.advance(events);
+                    case TableSide table -> table.advance(events, stepsDone == 0);
                 }
             }
             for (int step = 0; step < events.steps(); ) {

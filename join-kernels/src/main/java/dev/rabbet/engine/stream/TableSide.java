@@ -1,47 +1,161 @@
 package dev.rabbet.engine.stream;
 
+import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.join.Conditions;
+import dev.rabbet.engine.join.FrameJoin;
+import dev.rabbet.engine.join.JoinMethod;
+import dev.rabbet.engine.join.PreparedJoin;
+import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.match.Timing;
+import dev.rabbet.engine.run.Base;
 import dev.rabbet.engine.run.Collector;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Operator;
 import dev.rabbet.engine.run.Slot;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A part of a stream join that names no stream. It is worked out once, and indexed like a window that never moves. */
-public final class TableSide implements Side {
-    private final Operator operator;
-    private final Set<Slot> slots;
-    private final Execution reading;
-    private final IndexedRows indexed;
-    private @Nullable Frame all;
+/**
+ * A part of a stream join that names no stream. A prepared index finds its rows if there is one. Otherwise they are
+ * worked out and indexed when first needed, and kept until a stored table among them changes.
+ */
+public final class TableSide implements Side, Relation {
+    /** The part, over its tables as they are at one time. */
+    public interface Reading {
+        Operator whole();
 
-    public TableSide(Operator operator, Set<Slot> slots, Execution execution) {
-        this.operator = operator;
+        /** The prepared index for a join with this part as its other side, if there is one. */
+        Optional<PreparedJoin.Finder> finder(Conditions conditions, @Nullable Timing timing);
+    }
+
+    private final Set<Slot> slots;
+    private final Execution request;
+    private final Frame empty;
+    private Held held;
+    private int moments;
+    private boolean entersNow;
+
+    /** All that has been worked out from one reading. */
+    private static final class Held implements AutoCloseable {
+        final Reading reading;
+        final Execution execution;
+        final IndexedRows indexed;
+        final Map<Object, Optional<PreparedJoin.Finder>> finders = new HashMap<>();
+        final Map<JoinMethod, FrameJoin> joins = new HashMap<>();
+
+        @Nullable
+        Frame whole;
+
+        Held(Reading reading, Execution request) {
+            this.reading = reading;
+            execution = request.part(request.threads());
+            indexed = new IndexedRows(execution);
+        }
+
+        @Override
+        public void close() {
+            indexed.close();
+            execution.close();
+        }
+    }
+
+    public TableSide(Reading reading, Set<Slot> slots, Execution request) {
         this.slots = slots;
-        reading = execution;
-        indexed = new IndexedRows(execution);
+        this.request = request;
+        empty = new Collector(slots).finish(request, request.scope(), Base.Life.REQUEST);
+        held = new Held(reading, request);
+    }
+
+    public void replace(Reading reading) {
+        held.close();
+        held = new Held(reading, request);
     }
 
     @Override
     public Relation rows() {
-        return indexed;
+        return this;
     }
 
     /** Before the first step of all, no answer has any row; so that step is when a table's rows enter. */
-    void advance(Events events) {
-        boolean isFirst = all == null;
-        if (all == null) {
-            all = Collector.collect(operator, slots, reading).settled();
+    void advance(Events events, boolean isFirst) {
+        moments = events.steps() + 1;
+        entersNow = isFirst;
+    }
+
+    Rows none(Pass pass) {
+        return new Rows(
+                empty.take(Selection.range(0, 0), pass.scope()), pass.scope().ints(0));
+    }
+
+    @Override
+    public Rows select(Demand demand) {
+        Pass pass = demand.pass();
+        boolean wantsAll = entersNow && pass.firstStep() == 0 && demand.interest() == Demand.Interest.CHANGED;
+        if (!wantsAll && demand.probes().isEmpty()) {
+            return none(pass);
         }
-        int[] ends = new int[events.steps() + 1];
-        Arrays.fill(ends, isFirst ? 1 : 0, ends.length, all.rows());
-        indexed.show(all, new Timeline(new int[ends.length], ends, 0));
+        Frame found = null;
+        if (!wantsAll && demand.probes().size() == 1) {
+            Demand.Probe probe = demand.probes().getFirst();
+            Conditions conditions = new Conditions(probe.keys(), List.of(), List.of(), List.of());
+            found = find(conditions, null, probe.from().frame(), pass);
+        }
+        if (found == null) {
+            return select(held.indexed, whole(), demand);
+        }
+        try (IndexedRows few = new IndexedRows(pass.execution())) {
+            return select(few, found, demand);
+        }
+    }
+
+    private Rows select(IndexedRows indexed, Frame rows, Demand demand) {
+        int[] ends = new int[moments];
+        Arrays.fill(ends, entersNow ? 1 : 0, moments, rows.rows());
+        indexed.show(rows, new Timeline(new int[moments], ends, 0));
+        return indexed.select(demand);
+    }
+
+    /** A join, not a full one, for these driving rows at least. It is valid during the pass. */
+    FrameJoin searchable(JoinMethod method, Frame driving, Pass pass) {
+        Frame found = find(method.conditions(), method.rules().timing(), driving, pass);
+        return found != null
+                ? new FrameJoin(method, found, pass.execution(), pass.scope())
+                : held.joins.computeIfAbsent(
+                        method, _ -> new FrameJoin(method, whole(), held.execution, held.execution.scope()));
+    }
+
+    private @Nullable Frame find(Conditions conditions, @Nullable Timing timing, Frame probing, Pass pass) {
+        Frame found = held.finders
+                .computeIfAbsent(Arrays.asList(conditions, timing), _ -> held.reading.finder(conditions, timing))
+                .map(finder -> finder.find(probing, pass.execution(), pass.scope()))
+                .orElse(null);
+        pass.hold(found == null ? 0 : found.rows());
+        return found;
+    }
+
+    private Frame whole() {
+        Frame whole = held.whole;
+        if (whole == null) {
+            whole = Collector.collect(held.reading.whole(), slots, held.execution)
+                    .settled();
+            held.whole = whole;
+        }
+        return whole;
+    }
+
+    @Override
+    public boolean findsExactly(List<Key> keys) {
+        return true;
     }
 
     @Override
     public void close() {
-        indexed.close();
+        held.close();
     }
 }

@@ -9,6 +9,7 @@ import static dev.rabbet.vector.Memory.intAt;
  *
  * @param replaced the address of the row that each row replaces, or -1; 0 if none ever does
  */
+@SuppressWarnings("ArrayRecordComponent") // Never compared, and read at every step.
 record Timeline(int[] starts, int[] ends, long replaced) {
     /** The first of the rows that entered with the step before a moment. */
     int firstEntered(int moment) {
@@ -16,15 +17,15 @@ record Timeline(int[] starts, int[] ends, long replaced) {
     }
 
     /** The first of the rows that leave with the step after a moment: the oldest few, or the one that it replaces. */
-int firstLeaving(int moment) {
-return replaced == 0 ? starts[moment] : Math.max(0, replacedAfter(moment));
-}
+    int firstLeaving(int moment) {
+        return replaced == 0 ? starts[moment] : Math.max(0, replacedAfter(moment));
+    }
 
-int endOfLeaving(int moment) {
-return replaced == 0 ? Math.min(starts[moment + 1], ends[moment]) : replacedAfter(moment) + 1;
-}
+    int endOfLeaving(int moment) {
+        return replaced == 0 ? Math.min(starts[moment + 1], ends[moment]) : replacedAfter(moment) + 1;
+    }
 
-private int replacedAfter(int moment) {
-return ends[moment + 1] > ends[moment] ? intAt(replaced, ends[moment]) : -1;
+    private int replacedAfter(int moment) {
+        return ends[moment + 1] > ends[moment] ? intAt(replaced, ends[moment]) : -1;
     }
 }

@@ -1,6 +1,5 @@
 package dev.rabbet.engine.stream;
 
-import dev.rabbet.engine.column.Bitmaps;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
@@ -8,6 +7,7 @@ import static dev.rabbet.vector.Memory.setLong;
 
 import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.column.StructColumn;
@@ -47,8 +47,8 @@ public final class Window implements Side {
     public record Definition(
             String stream, List<Slot> columns, List<Expression> where, Keep keep, List<Expression> unique) {}
 
-    /** It is not worth moving the rest to free fewer rows than a morsel's share. */
-    private static final int SLACK_SHARE = 16;
+    /** It is not worth moving the rest to free less than this for each row of a morsel: 32 KiB by default. */
+    private static final int SLACK_BYTES = 2;
 
     private final Definition definition;
     private final int streamColumn;
@@ -61,11 +61,12 @@ public final class Window implements Side {
     /** For each row, its time in a window of time, or the row that it replaced in a window of unique values. */
     private final Region notes;
 
+    private long widestRow;
     private int rows;
     private int start;
     private int end;
     private int replacedRows;
-private int latestNull = -1;
+    private int latestNull = -1;
 
     /** @param needed the slots that later steps read */
     public Window(Definition definition, Set<Slot> needed, Envelope envelope, Execution execution) {
@@ -105,6 +106,7 @@ private int latestNull = -1;
             Map<Slot, Column> views = new HashMap<>();
             columns.forEach((slot, column) -> views.put(slot, column.view()));
             Frame all = Frame.of(new Base(views, Base.Life.REQUEST), Selection.range(0, rows), scratch);
+            widestRow = 1 + all.widest(columns.keySet());
             Timeline timeline = timeline(events, first, steps);
             indexed.show(all, timeline);
             if (timeline.replaced() != 0) {
@@ -131,7 +133,7 @@ private int latestNull = -1;
             Slot slot = definition.columns().get(index);
             if (read.contains(slot)) {
                 Column column = Envelope.decoded(stream.children().get(index).take(steps, scratch), scratch);
-arrived.put(slot, column.withValidity(Bitmaps.unlessFull(column.validity(), column.length())));
+                arrived.put(slot, column.withValidity(Bitmaps.unlessFull(column.validity(), column.length())));
             }
         }
         Frame frame = Frame.of(steps.count(), arrived, scratch);
@@ -146,12 +148,14 @@ arrived.put(slot, column.withValidity(Bitmaps.unlessFull(column.validity(), colu
     private Timeline timeline(Events events, int first, Selection steps) {
         int[] starts = new int[events.steps() + 1];
         int[] ends = new int[events.steps() + 1];
-        for (int index = 0; index < steps.count(); index++) { ends[steps.get(index) + 1] = 1; }
-for (int moment = 0, arrived = first; moment < ends.length; moment++) {
-arrived += ends[moment];
-ends[moment] = arrived;
-}
-// So far, the ends count the rows that have arrived.
+        for (int index = 0; index < steps.count(); index++) {
+            ends[steps.get(index) + 1] = 1;
+        }
+        for (int moment = 0, arrived = first; moment < ends.length; moment++) {
+            arrived += ends[moment];
+            ends[moment] = arrived;
+        }
+        // So far, the ends count the rows that have arrived.
         starts[0] = start;
         switch (definition.keep()) {
             case Keep.All _, Keep.Unique _ -> {}
@@ -193,26 +197,35 @@ ends[moment] = arrived;
 
     private void noteReplaced(Frame entering, int first, long replaced) {
         // With the null of a lone column kept apart, its index is the very one that a join on that column uses.
-boolean indexesNulls = definition.unique().size() > 1;
-RowIndex index = indexed.index(
-                definition.unique().stream().map(column -> Key.of(column, indexesNulls)).toList());
+        boolean indexesNulls = definition.unique().size() > 1;
+        RowIndex index = indexed.index(definition.unique().stream()
+                .map(column -> Key.of(column, indexesNulls))
+                .toList());
         HashedKeys keys = index.keysOf(entering, definition.unique());
         for (int row = first; row < rows; row++) {
             index.windTo(row);
             int earlier = index.newest(keys, row - first, 0);
-            if (keys.encoded().isNull(row - first)) { earlier = latestNull; latestNull = row; }
-setInt(replaced, row, earlier);
+            if (keys.encoded().isNull(row - first)) {
+                earlier = latestNull;
+                latestNull = row;
+            }
+            setInt(replaced, row, earlier);
             replacedRows += earlier >= 0 ? 1 : 0;
         }
     }
 
     private void dropLeft(Scope scratch) {
         int left = start + replacedRows;
-        if (left < Math.max(rows - left, execution.tuning().morselRows() / SLACK_SHARE)) {
+        if (left < rows - left
+                || left * widestRow < (long) SLACK_BYTES * execution.tuning().morselRows()) {
             return;
         }
         Selection kept = replacedRows == 0 ? Selection.range(start, rows - start) : unreplaced(scratch);
-        if (replacedRows == 0) { indexed.forgetFirst(start); } else { indexed.forget(); }
+        if (replacedRows == 0) {
+            indexed.forgetFirst(start);
+        } else {
+            indexed.forget();
+        }
         columns.values().forEach(column -> column.retain(kept));
         if (definition.keep() instanceof Keep.Time) {
             Buffer times = notes.first(8L * rows).slice(8L * start, 8L * kept.count());
@@ -238,7 +251,7 @@ setInt(replaced, row, earlier);
             }
         }
         latestNull = latestNull < 0 ? -1 : Bits.count(kept.address(), latestNull);
-return Selection.where(kept, rows, scratch);
+        return Selection.where(kept, rows, scratch);
     }
 
     @Override

@@ -1,0 +1,75 @@
+package dev.rabbet.bench.stream;
+
+import java.util.Locale;
+import java.util.SplittableRandom;
+
+/**
+ * Events of two streams, {@code a} and {@code b}, mixed at random. Each has a key {@code k} and a number {@code v}, and
+ * the join shows both numbers. There are as many keys as a window has events, so an event has about one partner.
+ *
+ * @param window the events that a window holds
+ */
+public record Workload(Shape shape, KeyType keyType, int window) {
+    private static final int EVENTS_A_MILLISECOND = 10;
+    private static final int TIMED_EVENTS = 2_000_000;
+
+    /** The join. */
+    public enum Shape {
+        /** Both streams are kept for a time, and each gives half of the events. */
+        TWO_TIME_WINDOWS,
+        /** Nine events in ten are of {@code a}, and look up the latest of {@code b} for their key. */
+        LOOKUP
+    }
+
+    /** What a key is. */
+    public enum KeyType {
+        NUMBER,
+        TEXT
+    }
+
+    /** The events that fill the windows, and are not timed. */
+    public int fillingEvents() {
+        return 2 * window;
+    }
+
+    public int events() {
+        return fillingEvents() + TIMED_EVENTS;
+    }
+
+    public long windowMillis() {
+        return 2L * window / EVENTS_A_MILLISECOND;
+    }
+
+    public long millis(long event) {
+        return event / EVENTS_A_MILLISECOND;
+    }
+
+    public boolean isOfA(long event) {
+        long draw = new SplittableRandom(~event).nextInt(10);
+        return shape == Shape.TWO_TIME_WINDOWS ? draw < 5 : draw < 9 && event >= fillingEvents();
+    }
+
+    /** Keys are spread over all 64 bits, so that no engine can use them as positions. */
+    public long key(long event) {
+        return new SplittableRandom(event).nextInt(window) * 0x9E3779B97F4A7C15L;
+    }
+
+    public String textKey(long event) {
+        return "key-" + Long.toHexString(key(event) >>> 24);
+    }
+
+    String spec() {
+        String time = "{\"time\": \"" + windowMillis() + "ms\"}";
+        boolean lookup = shape == Shape.LOOKUP;
+        return "{\"left\": {\"stream\": \"a\", \"keep\": " + (lookup ? "\"none\"" : time)
+                + "}, \"right\": {\"stream\": \"b\", \"keep\": " + (lookup ? "{\"unique\": \"k\"}" : time)
+                + "}, \"on\": \"k\", \"select\": [\"l.v AS av\", \"r.v AS bv\"]}";
+    }
+
+    @Override
+    public String toString() {
+        return String.format(Locale.ROOT, "%s, %s keys, %,d kept", shape, keyType, window)
+                .toLowerCase(Locale.ROOT)
+                .replace('_', ' ');
+    }
+}

@@ -1,0 +1,140 @@
+package dev.rabbet.engine.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.join.Conditions;
+import dev.rabbet.engine.join.PreparedJoin;
+import dev.rabbet.engine.match.Timing;
+import dev.rabbet.engine.run.Execution;
+import dev.rabbet.engine.run.Operator;
+import dev.rabbet.engine.run.Slot;
+import dev.rabbet.engine.spec.Spec;
+import dev.rabbet.engine.stream.TableSide;
+import dev.rabbet.engine.table.Catalog;
+import dev.rabbet.engine.table.Input;
+import dev.rabbet.engine.table.Snapshot;
+import dev.rabbet.engine.table.Table;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The tables of a stream join: memory tables as they were when it began, and stored ones as last reopened. */
+final class StreamTables implements AutoCloseable {
+    private final Catalog catalog;
+    private final Execution execution;
+
+    /** As first opened. Plans go on naming these, even when they have been closed. */
+    private final Map<Spec.Named, Input> first = new HashMap<>();
+
+    private final IdentityHashMap<Input, Input> latest = new IdentityHashMap<>();
+    private final List<Part> parts = new ArrayList<>();
+
+    private record Part(Plan plan, Set<Slot> needed, TableSide side) {}
+
+    StreamTables(Catalog catalog, Execution execution) {
+        this.catalog = catalog;
+        this.execution = execution;
+    }
+
+    Input open(Spec.Named table) {
+        if (table.name().equals(Catalog.STREAM)) {
+            throw RabbetException.invalid("a stream join cannot name the table " + Catalog.STREAM
+                    + ", as the batches written are its events; name each as {\"stream\": name, \"keep\": ...}");
+        }
+        Input input = first.computeIfAbsent(table, catalog::open);
+        latest.put(input, input);
+        return input;
+    }
+
+    boolean has(String table) {
+        return first.keySet().stream().anyMatch(named -> named.name().equals(table));
+    }
+
+    /** The side for a plan that reads tables alone. The caller closes it. */
+    TableSide side(Plan plan, Set<Slot> needed) {
+        parts.add(new Part(plan, needed, new TableSide(new Reading(plan, needed, execution), needed, execution)));
+        return parts.getLast().side();
+    }
+
+    /** Makes every side show its stored tables as they are now, and returns whether any had changed. */
+    boolean reopen() {
+        boolean changed = false;
+        for (Map.Entry<Spec.Named, Input> table : first.entrySet()) {
+            if (latest.get(table.getValue()) instanceof Snapshot known) {
+                changed |= reopen(table.getKey(), table.getValue(), known);
+            }
+        }
+        return changed;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private boolean reopen(Spec.Named table, Input original, Snapshot known) {
+        Input now = catalog.open(table);
+        if (!(now instanceof Snapshot snapshot) || !now.schema().equals(known.schema())) {
+            now.close();
+            throw RabbetException.invalid("table \"" + table.name()
+                    + "\" was dropped while the stream join ran, and the one now under its name has other columns");
+        }
+        if (snapshot.version().equals(known.version())) {
+            now.close();
+            return false;
+        }
+        try (known) {
+            latest.put(original, now);
+            for (Part part : parts) {
+                if (Estimates.sources(part.plan()).stream().anyMatch(source -> source.input() == original)) {
+                    part.side().replace(new Reading(overLatest(part.plan()), part.needed(), execution));
+                }
+            }
+        }
+        return true;
+    }
+
+    private Plan overLatest(Plan plan) {
+        return switch (plan) {
+            case Plan.Source source ->
+                new Plan.Source(
+                        source.name(),
+                        requireNonNull(latest.get(source.input())),
+                        source.columns(),
+                        source.row(),
+                        source.sortedBy());
+            case Plan.Step step -> step.over(overLatest(step.input()));
+            case Plan.Join join -> join.of(overLatest(join.driving()), overLatest(join.other()), join.rules());
+        };
+    }
+
+    private record Reading(Plan plan, Set<Slot> needed, Execution execution) implements TableSide.Reading {
+        @Override
+        public Operator whole() {
+            Estimates estimates = new Estimates(plan, execution.scope());
+            return new Compiler(estimates, execution.tuning(), true, needed)
+                    .compile(new JoinOrder(estimates).apply(plan, true), needed)
+                    .operator();
+        }
+
+        @Override
+        public Optional<PreparedJoin.Finder> finder(Conditions conditions, @Nullable Timing timing) {
+            // A look-up cannot tell a row's position in a stored table. It never gives way to a scan, as a stream
+            // would have to repeat that scan after each insert.
+            return Lookup.Side.of(plan, needed)
+                    .filter(side -> side.source().input() instanceof Table
+                            || !side.needed().contains(side.source().row()))
+                    .flatMap(side -> Lookup.of(side, conditions, timing, Long.MAX_VALUE / 2))
+                    .map(Function.identity());
+        }
+    }
+
+    @Override
+    public void close() {
+        latest.values().forEach(Input::close);
+        latest.clear();
+    }
+}

@@ -129,3 +129,27 @@ def test_a_spec_of_128_tables_runs(server, shape):
 def test_a_spec_past_the_limit_is_refused_by_name(server, nest):
     with pytest.raises(ValueError, match="limited to 128 tables"):
         server.get(reduce(nest, range(129), "t"))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_shape_and_an_algorithm_can_be_forced_together(server, shape):
+    plan = explain(server, {**chain(server, 4), "tree": shape, "algorithm": "merge"})
+    assert has_shape(plan, shape)
+    assert {join["algorithm"] for join in joins(plan)} == {"merge"}
+
+
+def test_reordered_joins_stream_a_result_larger_than_memory(start_server):
+    server = start_server("--memory", "32M", "--threads", 2)
+    server.put("a", series(3000, hot=lambda n: n * 0, k=same))
+    server.put("b", series(3000, hot=lambda n: n * 0, v=same))
+    server.put("c", series(2000, k=same))
+    spec = {"left": {"left": "a", "right": "b", "on": "hot"}, "right": "c", "on": "k", "select": "k * 3000 + v AS n"}
+
+    assert "restore the written order" in server.act("explain", {"spec": spec})["text"]
+    assert server.get(spec)["n"].equals(series(2000 * 3000, n=same)["n"])
+
+
+def test_a_nested_join_can_be_deduplicated_by_its_row_numbers(server):
+    server.put("a", series(3, k=lambda n: n * 0, v=same))
+    side = {"table": {"left": "a", "right": "a", "on": "k"}, "dedupe": {"by": "k", "keep": "first", "version": "_row"}}
+    assert server.get(side).to_pylist() == [{"k": 0, "v": 2, "v_right": 2}]

@@ -14,6 +14,7 @@ import io.grpc.Drainable;
 import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
 import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -74,7 +75,7 @@ final class FlightWire {
             int size = CodedInputStream.readRawVarint32(in.read(), in);
             if (WireFormat.getTagWireType(tag) != WireFormat.WIRETYPE_LENGTH_DELIMITED
                     || size < 0
-                    || size > in.available()) {
+                    || (in instanceof KnownLength && size > in.available())) {
                 throw new IOException("a field's length is wrong");
             }
             switch (WireFormat.getTagFieldNumber(tag)) {
@@ -103,8 +104,11 @@ final class FlightWire {
         Buffer body = scope.allocate(size);
         byte[] chunk = new byte[Math.min(size, CHUNK_BYTES)];
         for (long done = 0; done < size; done += chunk.length) {
-            Memory.write(chunk, 0, body.address() + done, in.readNBytes(chunk, 0, (int)
-                    Math.min(chunk.length, size - done)));
+            int count = (int) Math.min(chunk.length, size - done);
+            if (in.readNBytes(chunk, 0, count) < count) {
+                throw new EOFException("its body is cut short");
+            }
+            Memory.write(chunk, 0, body.address() + done, count);
         }
         return body;
     }

@@ -50,12 +50,6 @@ public final class Bits {
         }
     }
 
-    public static void andNot(long first, long second, int length, long out) {
-        for (int word = 0; word < words(length); word++) {
-            setLong(out, word, longAt(first, word) & ~longAt(second, word));
-        }
-    }
-
     public static void or(long first, long second, int length, long out) {
         for (int word = 0; word < words(length); word++) {
             setLong(out, word, longAt(first, word) | longAt(second, word));

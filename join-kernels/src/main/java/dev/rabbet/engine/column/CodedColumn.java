@@ -83,6 +83,16 @@ public record CodedColumn(FixedColumn codes, Column values, Encoding encoding) i
                 entries += part.values.length();
             }
         }
+        if (encoding == Encoding.RUN_END && dictionaries.size() > 1 && entries > total) {
+            // A few rows of long columns: their own values are fewer to copy than all the runs'.
+            Column own = Column.concatenate(
+                    columns.stream()
+                            .map(column -> ((CodedColumn) column).decode(scope))
+                            .toList(),
+                    scope);
+            return new CodedColumn(
+                    new FixedColumn(total, null, 4, Selection.range(0, total).listed(scope)), own, encoding);
+        }
         Column all = Column.concatenate(dictionaries, scope);
         if (dictionaries.size() == 1) {
             return new CodedColumn(codes.concatenate(parts, total, joined, scope), all, encoding);

@@ -70,7 +70,9 @@ public final class Parser {
                 Translator.arguments(call).getFirst();
         return new Fold(
                 call.getName().toLowerCase(Locale.ROOT),
-                argument.toString().equals("*") ? null : new Translator(sql, names, now).translate(argument),
+                argument instanceof AllColumns all && all.toString().equals("*")
+                        ? null
+                        : new Translator(sql, names, now).translate(argument),
                 alias(sql));
     }
 

@@ -1,5 +1,6 @@
 package dev.rabbet.engine.join;
 
+import dev.rabbet.engine.expression.Comparison;
 import dev.rabbet.engine.match.Timing;
 import dev.rabbet.engine.run.Slot;
 import java.util.Collections;
@@ -48,6 +49,15 @@ public record JoinMethod(
     public String algorithm() {
         if (rules.timing() != null) {
             return rules.timing() instanceof Timing.AsOf ? "asof" : "window";
+        }
+        if (conditions.keys().isEmpty()
+                && conditions.residual().isEmpty()
+                && rules.pick() == JoinRules.Pick.ALL
+                && rules.test() != null
+                && rules.test().any() instanceof Comparison comparison
+                && comparison.between(driving, other).isPresent()) {
+            // No pair is tried: see Verdicts.
+            return (Conditions.key(comparison, driving, other).isPresent() ? grouping : Algorithm.RANGE).toString();
         }
         return (inequalities != null ? Algorithm.RANGE : conditions.keys().isEmpty() ? Algorithm.NESTED_LOOP : grouping)
                 .toString();

@@ -15,6 +15,7 @@ public final class Scope implements AutoCloseable {
     private final MemoryPool pool;
     private final int lane;
     private final List<Block> blocks = new ArrayList<>();
+    private final List<Scope> children = new ArrayList<>();
 
     Scope(MemoryPool pool, int lane) {
         this.pool = pool;
@@ -24,6 +25,12 @@ public final class Scope implements AutoCloseable {
     /** A new, independent scope on the same lane. */
     public Scope fork() {
         return new Scope(pool, lane);
+    }
+
+    /** A new scope that may be closed earlier than this one, and is closed with it at the latest. */
+    public synchronized Scope child() {
+        children.add(fork());
+        return children.getLast();
     }
 
     /** Uninitialised memory. */
@@ -82,5 +89,7 @@ public final class Scope implements AutoCloseable {
             blocks.get(i).release();
         }
         blocks.clear();
+        children.forEach(Scope::close);
+        children.clear();
     }
 }

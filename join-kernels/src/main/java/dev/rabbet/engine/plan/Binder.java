@@ -131,8 +131,11 @@ final class Binder {
         Selected selected = select(side.select(), names, "; rename one with AS");
         Set<Slot> read = Logic.and(where).slots();
         read.addAll(selected.reads());
-        Plan plan = base.numbered(read);
         SideSpec.Deduplication dedupe = side.dedupe();
+        if (dedupe != null && (dedupe.by().contains(Namespace.ROW) || Namespace.ROW.equals(dedupe.version()))) {
+            read.add(base.row());
+        }
+        Plan plan = base.numbered(read);
         if (dedupe != null) {
             List<Expression> by = dedupe.by().stream()
                     .map(name -> comparable("dedupe.by", name, names))

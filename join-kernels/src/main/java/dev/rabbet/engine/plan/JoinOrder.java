@@ -25,7 +25,7 @@ record JoinOrder(Estimates estimates) {
             case Plan.Distinct _, Plan.Numbered _ -> ((Plan.Step) plan).over(apply(((Plan.Step) plan).input(), true));
             case Plan.Filter filter when filter.input() instanceof Plan.Source -> filter;
             case Plan.Step step -> step.over(apply(step.input(), ordered));
-            case Plan.Join join when isMovable(join, join.advice().tree()) -> regroup(join, ordered);
+            case Plan.Join join when isMovable(join, join.advice()) -> regroup(join, ordered);
             case Plan.Join join -> {
                 JoinRules rules = join.rules();
                 boolean picksByOrder = rules.pick() != JoinRules.Pick.ALL
@@ -42,17 +42,21 @@ record JoinOrder(Estimates estimates) {
         };
     }
 
-    private static boolean isMovable(Plan.Join join, Tree tree) {
+    /** A join with an algorithm of its own stays as written, unless a shape is asked for too; then all joins get it. */
+    private static boolean isMovable(Plan.Join join, Plan.Advice outermost) {
+        Algorithm algorithm = join.advice().algorithm();
+        Tree tree = outermost.tree();
         return join.rules().isPlainInner()
-                && join.advice().algorithm() == Algorithm.AUTO
                 && join.advice().tree() == tree
-                && tree != Tree.AS_WRITTEN;
+                && tree != Tree.AS_WRITTEN
+                && (algorithm == Algorithm.AUTO || (tree != Tree.AUTO && algorithm == outermost.algorithm()));
     }
 
-    private void takeApart(Plan plan, Tree tree, boolean ordered, List<Plan> inputs, List<Expression> conditions) {
-        if (plan instanceof Plan.Join join && isMovable(join, tree)) {
-            takeApart(join.driving(), tree, ordered, inputs, conditions);
-            takeApart(join.other(), tree, ordered, inputs, conditions);
+    private void takeApart(
+            Plan plan, Plan.Advice outermost, boolean ordered, List<Plan> inputs, List<Expression> conditions) {
+        if (plan instanceof Plan.Join join && isMovable(join, outermost)) {
+            takeApart(join.driving(), outermost, ordered, inputs, conditions);
+            takeApart(join.other(), outermost, ordered, inputs, conditions);
             conditions.addAll(join.rules().conditions());
         } else {
             inputs.add(apply(plan, ordered));
@@ -63,7 +67,7 @@ record JoinOrder(Estimates estimates) {
         Tree shape = root.advice().tree();
         List<Plan> written = new ArrayList<>();
         List<Expression> conditions = new ArrayList<>();
-        takeApart(root, shape, ordered, written, conditions);
+        takeApart(root, root.advice(), ordered, written, conditions);
         if (written.size() == 2) {
             // In order, the sides stay as they are, and it is the index that goes to the smaller one.
             boolean swap = !ordered && estimates.rows(written.getLast()) > estimates.rows(written.getFirst());
@@ -72,7 +76,7 @@ record JoinOrder(Estimates estimates) {
                     sides.getFirst(),
                     sides.getLast(),
                     root.rules(),
-                    advice(shape, ordered, false, shape != Tree.BUSHY));
+                    advice(root.advice(), ordered, false, shape != Tree.BUSHY));
         }
         JoinGraph graph = new JoinGraph(written, conditions, estimates);
         List<JoinTree> inputs = IntStream.range(0, written.size())
@@ -84,7 +88,7 @@ record JoinOrder(Estimates estimates) {
                 : new GreedySearch(graph, shape).best(inputs, ordered);
         List<Integer> order = tree.order();
         if (!ordered || order.equals(order.stream().sorted().toList())) {
-            return build(tree, graph, graph.inputs(), advice(shape, ordered, false, tree.has(shape)));
+            return build(tree, graph, graph.inputs(), advice(root.advice(), ordered, false, tree.has(shape)));
         }
         List<Plan> numbered = graph.inputs().stream()
                 .map(input -> rowSlot(input) != null
@@ -93,14 +97,15 @@ record JoinOrder(Estimates estimates) {
                 .toList();
         boolean firstDrives = order.getFirst() == 0;
         return new Plan.Sorted(
-                build(tree, graph, numbered, advice(shape, false, firstDrives, tree.has(shape))),
+                build(tree, graph, numbered, advice(root.advice(), false, firstDrives, tree.has(shape))),
                 numbered.stream().map(input -> requireNonNull(rowSlot(input))).toList(),
                 firstDrives ? Reorder.Reach.MORSEL : Reorder.Reach.ANYWHERE);
     }
 
-    private static Plan.Advice advice(Tree shape, boolean ordered, boolean streamsDriving, boolean hasShape) {
+    private static Plan.Advice advice(Plan.Advice asked, boolean ordered, boolean streamsDriving, boolean hasShape) {
+        Tree shape = asked.tree();
         return new Plan.Advice(
-                Algorithm.AUTO,
+                asked.algorithm(),
                 shape,
                 ordered,
                 streamsDriving,

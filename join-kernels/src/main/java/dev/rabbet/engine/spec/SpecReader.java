@@ -232,7 +232,7 @@ public final class SpecReader {
                 "the join has no on, condition, asof, window or test; to pair every row with every row, use how \"cross\" or \"condition\": \"true\"");
         refuse(matching.test() != null && !verdict, "test" + join + "; it is for semi, anti and mark");
         refuse(
-                !matching.aggregates().isEmpty() && (verdict || how == How.FULL),
+                !matching.aggregates().isEmpty() && (verdict || how == How.FULL || how == How.CROSS),
                 "aggregate" + join + "; it is for inner, left and right");
         refuse(json.has("mark") && how != How.MARK, "mark" + join);
         refuse(json.has("indicator") && verdict, "indicator" + join);

@@ -6,6 +6,10 @@
 `rabbet.table` starts a chain of joins, and `rabbet.connect` gives a client that keeps tables on a server.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
+from rabbet import shards
 from rabbet._join import join
 from rabbet.client import Client, Part, TableInfo, connect
 from rabbet.errors import (
@@ -37,6 +41,17 @@ __all__ = [
     "TableNotFoundError",
     "connect",
     "join",
+    "shards",
     "stream",
     "table",
 ]
+
+if TYPE_CHECKING:
+    from rabbet import spark as spark
+else:
+
+    def __getattr__(name: str) -> object:
+        """`rabbet.spark` needs PySpark, so it is imported when it is first used."""
+        if name != "spark":
+            raise AttributeError(f"module 'rabbet' has no attribute {name!r}")
+        return importlib.import_module("rabbet.spark")

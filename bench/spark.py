@@ -1,0 +1,219 @@
+"""Times `rabbet.spark.join` against the ways to write the same join in plain Spark, in one session.
+
+    python bench/spark.py [--rows 3000000] [--runs 2] [--master 'local[*]'] [WORKLOAD ...]
+
+Every way reads the same Parquet files and ends in one row of sums over all its columns, and those must agree. A time
+includes declaring the join, and is the best of its runs, after one on a twentieth of the rows.
+"""
+
+import argparse
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from py4j.protocol import Py4JJavaError
+from pyspark.sql import DataFrame, SparkSession
+
+import rabbet
+
+SYMBOLS = 1000
+# Times are microseconds in one day.
+DAY = 86_400 * 10**6
+MINUTE = 60 * 10**6
+FILES = 4
+# A way that takes this many times as long as the best before it is stopped.
+PATIENCE = 2.5
+
+
+@dataclass(frozen=True)
+class Workload:
+    left: str
+    right: str
+    spec: dict[str, object]
+    rivals: dict[str, str]
+
+
+def carried_forward(partition: str) -> str:
+    return f"""
+        SELECT symbol, time, size, bid FROM (
+            SELECT symbol, time, size,
+                last(bid, true) OVER ({partition} ORDER BY time, size ROWS UNBOUNDED PRECEDING) bid
+            FROM (SELECT symbol, time, size, NULL bid FROM trades UNION ALL SELECT symbol, time, NULL, bid FROM quotes))
+        WHERE size IS NOT NULL"""
+
+
+def binned(width: int) -> str:
+    return f"""
+        SELECT symbol, time, size, label FROM trades
+        JOIN (SELECT *, explode(sequence(start DIV {width}, stop DIV {width})) bin FROM spans)
+        ON time DIV {width} = bin AND time BETWEEN start AND stop"""
+
+
+NATIVE_ASOF = """
+    SELECT t.symbol, t.time, size, bid FROM trades t LEFT ASOF JOIN quotes q MATCH_CONDITION (t.time >= q.time)"""
+ASOF = {"asof": {"on": "time"}, "select": ["symbol", "time", "size", "bid"]}
+
+WORKLOADS = {
+    "asof": Workload(
+        "trades",
+        "quotes",
+        {**ASOF, "on": "symbol"},
+        {
+            "union and window": carried_forward("PARTITION BY symbol"),
+            "ASOF JOIN": f"{NATIVE_ASOF} ON t.symbol = q.symbol",
+        },
+    ),
+    "asof-keyless": Workload(
+        "trades", "quotes", ASOF, {"union and window": carried_forward(""), "ASOF JOIN": NATIVE_ASOF}
+    ),
+    "window": Workload(
+        "trades",
+        "quotes",
+        {"on": "symbol", "window": {"on": "time", "from": -10 * MINUTE, "to": 0}, "aggregate": "max(bid) AS bid"},
+        {
+            "union and window": f"""
+                SELECT symbol, time, size, bid FROM (
+                    SELECT symbol, time, size,
+                        max(bid) OVER (PARTITION BY symbol ORDER BY time RANGE {10 * MINUTE} PRECEDING) bid
+                    FROM (SELECT symbol, time, size, NULL bid FROM trades
+                        UNION ALL SELECT symbol, time, NULL, bid FROM quotes))
+                WHERE size IS NOT NULL"""
+        },
+    ),
+    "range": Workload(
+        "trades",
+        "spans",
+        {"condition": "time BETWEEN start AND stop", "select": ["symbol", "time", "size", "label"]},
+        {
+            "bins of 1 s": binned(10**6),
+            "bins of 10 s": binned(10**7),
+            "BETWEEN": "SELECT symbol, time, size, label FROM trades JOIN spans ON time BETWEEN start AND stop",
+        },
+    ),
+    "equal-shuffle": Workload(
+        "trades",
+        "fills",
+        {"on": "time"},
+        {"JOIN": "SELECT symbol, time, size, fee FROM trades JOIN fills USING (time)"},
+    ),
+    "equal-broadcast": Workload(
+        "trades",
+        "symbols",
+        {"on": "symbol"},
+        {"JOIN": "SELECT symbol, time, size, lot FROM trades JOIN symbols USING (symbol)"},
+    ),
+}
+
+
+def load(session: SparkSession, folder: Path, rows: int) -> None:
+    """Makes the tables and their views. No table repeats a time, so every join has one answer."""
+    random = np.random.default_rng(1)
+
+    def times() -> np.ndarray:
+        return np.arange(rows) * (DAY // rows) + random.integers(0, DAY // rows, rows)
+
+    def numbers(below: int, count: int = rows) -> np.ndarray:
+        return random.integers(0, below, count)
+
+    traded, starts = times(), numbers(DAY, 50_000)
+    tables = {
+        "trades": {"symbol": numbers(SYMBOLS), "time": traded, "size": numbers(1000)},
+        "quotes": {"symbol": numbers(SYMBOLS), "time": times(), "bid": numbers(10**5)},
+        "fills": {"time": random.permutation(traded), "fee": numbers(100)},
+        "symbols": {"symbol": np.arange(SYMBOLS), "lot": numbers(100, SYMBOLS)},
+        "spans": {"start": starts, "stop": starts + numbers(4 * 10**6, len(starts)), "label": np.arange(len(starts))},
+    }
+    for name, columns in tables.items():
+        table = pa.table(columns)
+        path = folder / f"{name}-{rows}"
+        pq.write_to_dataset(table, path, max_rows_per_file=(size := max(rows // FILES, 1)), row_group_size=size)
+        session.read.parquet(str(path)).createOrReplaceTempView(name)
+
+
+def ways(session: SparkSession, workload: Workload) -> dict[str, Callable[[], DataFrame]]:
+    sides = session.table(workload.left), session.table(workload.right)
+    rivals = {name: lambda query=query: session.sql(query) for name, query in workload.rivals.items()}
+    return {"Rabbet": lambda: rabbet.spark.join(*sides, **workload.spec), **rivals}
+
+
+def timed(session: SparkSession, way: Callable[[], DataFrame], limit: float) -> tuple[float, tuple[int, ...] | None]:
+    """The seconds and the sums, or the limit and None."""
+    alarm = threading.Timer(limit, session.sparkContext.cancelAllJobs)
+    start = time.perf_counter()
+    alarm.start()
+    try:
+        frame = way()
+        sums = frame.selectExpr("count(*)", *(f"sum({name} % 1000003)" for name in sorted(frame.columns))).collect()
+        return time.perf_counter() - start, tuple(sums[0])
+    except Py4JJavaError:
+        if time.perf_counter() - start < limit:
+            raise
+        return limit, None
+    finally:
+        alarm.cancel()
+
+
+def race(session: SparkSession, workload: Workload, runs: int) -> dict[str, tuple[float, bool]]:
+    """Each way's best time, and whether it finished. The first rival, like Rabbet, is always left to finish."""
+    results: dict[str, tuple[float, bool]] = {}
+    answers = set()
+    for name, way in ways(session, workload).items():
+        rivals = [seconds for other, (seconds, _) in results.items() if other != "Rabbet"]
+        limit = PATIENCE * min(rivals) if rivals else 3600
+        attempts = [timed(session, way, limit)]
+        while len(attempts) < runs and attempts[-1][1]:
+            attempts.append(timed(session, way, limit))
+        answers |= {sums for _, sums in attempts if sums}
+        results[name] = min(seconds for seconds, _ in attempts), attempts[0][1] is not None
+    if len(answers) != 1:
+        sys.exit(f"the ways disagree: {answers}")
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
+    parser.add_argument("--rows", type=int, default=3_000_000, help="in each large table")
+    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--master", default="local[*]", help="the files are local, so this must be too")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.workloads) - set(WORKLOADS):
+        parser.error(f"there is no workload {min(unknown)}")
+    chosen = {name: WORKLOADS[name] for name in arguments.workloads or WORKLOADS}
+    settings = {
+        "spark.master": arguments.master,
+        "spark.driver.memory": "4g",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "OFF",
+        "spark.sql.join.asofJoin.enabled": "true",
+    }
+    with tempfile.TemporaryDirectory() as folder, SparkSession.builder.config(map=settings).getOrCreate() as session:
+        session.conf.set("spark.sql.shuffle.partitions", 4 * session.sparkContext.defaultParallelism)
+        load(session, Path(folder), arguments.rows // 20)
+        for workload in chosen.values():
+            for way in list(ways(session, workload).values())[:2]:
+                timed(session, way, 3600)
+        load(session, Path(folder), arguments.rows)
+        for name, workload in chosen.items():
+            results = race(session, workload, arguments.runs)
+            own = results.pop("Rabbet")[0]
+            strategy = rabbet.spark.explain(
+                *map(session.table, (workload.left, workload.right)), **workload.spec
+            ).strategy
+            print(f"{name}: Rabbet ({strategy}) {own:.2f} s", flush=True)
+            for rival, (seconds, finished) in results.items():
+                over = "" if finished else "over "
+                print(f"    {rival}: {over}{seconds:.2f} s, {over}{seconds / own:.2f}x Rabbet's time", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,213 @@
+"""A stored table spread over several servers.
+
+>>> orders = rabbet.shards.create(urls, "orders", key=["customer", "id"], shard_by="customer")
+>>> orders.insert(frame)
+
+`rabbet.spark` reads, writes and joins such tables. Each shard remembers its table, its number and the shard key.
+"""
+
+import contextlib
+import os
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from rabbet import _frames, _hash
+from rabbet._address import Address
+from rabbet._calls import Calls, Json
+from rabbet._connection import Connection
+from rabbet._spec import given
+from rabbet.errors import InvalidRequestError, RabbetError
+from rabbet.options import Names
+from rabbet.query import Frame
+
+
+@dataclass(frozen=True)
+class ShardedTable:
+    """What `create` and `open` return. It holds no connection, so it can be sent to another process."""
+
+    name: str
+    servers: tuple[Address, ...]
+    key: tuple[str, ...]
+    shard_by: tuple[str, ...]
+    version: str | None
+    deleted: str | None
+    identity: str
+    """Tells this table from any other of its name."""
+
+    @property
+    def keeps_keys_apart(self) -> bool:
+        """Whether all the rows of a key are on one shard, so that each shard's own answer is final."""
+        return set(self.shard_by) <= set(self.key)
+
+    def insert(self, frame: Frame) -> int:
+        """Adds each row to its shard, and returns their number.
+
+        A shard takes all its rows or none, but one may fail after another has succeeded. Insert the frame again then:
+        rows replace themselves.
+        """
+        table = _frames.read(frame).to_table()
+        for column in self.shard_by:
+            if column not in table.column_names:
+                raise InvalidRequestError(f'the rows have no column "{column}", by which "{self.name}" is sharded')
+        routed: list[list[pa.RecordBatch]] = [[] for _ in self.servers]
+        for batch in table.to_batches():
+            for number, rows in _hash.split(batch, self.shard_by, len(self.servers)):
+                routed[number].append(rows)
+        with contextlib.ExitStack() as stack:
+            connections = [stack.enter_context(contextlib.closing(self.connect(n))) for n in range(len(routed))]
+            # A shard with no rows is written to as well, since its first insert fixes its columns.
+            for connection, batches in zip(connections, routed, strict=True):
+                connection.run(partial(self._insert, pa.Table.from_batches(batches, table.schema)))
+        return table.num_rows
+
+    def optimize(self) -> None:
+        """Merges each partition of each shard into one part."""
+        self._act_everywhere("optimize")
+
+    def drop(self) -> None:
+        """Deletes every shard."""
+        self._act_everywhere("drop")
+
+    def connect(self, number: int) -> Connection:
+        """A connection to a server that has shown that it holds this shard."""
+        connection = Connection(self.servers[number])
+        url = connection.address.url
+        found = _note(connection.run(lambda calls: calls.act("describe", {"table": self.name})), url)
+        if found["identity"] != self.identity:
+            raise InvalidRequestError(f'"{self.name}" at {url} is a shard of another table of that name')
+        if (found["number"], found["count"]) != (number, len(self.servers)):
+            raise InvalidRequestError(
+                f'{url} holds shard {found["number"] + 1} of {found["count"]} of "{self.name}",'
+                f" but is given as server {number + 1} of {len(self.servers)}"
+            )
+        return connection
+
+    def check(self) -> None:
+        """Raises unless every shard is up and in its place."""
+        for number in range(len(self.servers)):
+            self.connect(number).close()
+
+    def _insert(self, rows: pa.Table, calls: Calls) -> None:
+        with calls.upload({"insert": self.name}, rows):
+            pass
+
+    def _act_everywhere(self, action: str) -> None:
+        self.check()
+        for server in self.servers:
+            _act(server, action, {"table": self.name})
+
+
+def create(
+    urls: Sequence[str],
+    name: str,
+    *,
+    key: Names,
+    shard_by: Names | None = None,
+    version: str | None = None,
+    deleted: str | None = None,
+    partition_by: str | None = None,
+    token: str | Sequence[str] | None = None,
+    tls_roots: str | os.PathLike[str] | None = None,
+) -> ShardedTable:
+    """Makes a stored table on each server.
+
+    Args:
+        urls: The servers, in an order that must be kept.
+        name: The table's name on each.
+        key: As for `Client.create`, like `version`, `deleted` and `partition_by`.
+        shard_by: The columns whose hash picks a row's server; by default `key`. A column outside the key needs
+            `version`, as a key can then be on several shards.
+        token: One for all servers, or one for each. By default as for `rabbet.connect`, like `tls_roots`.
+    """
+    table = ShardedTable(
+        name,
+        _addresses(urls, token, tls_roots),
+        _names(key),
+        _names(shard_by or key),
+        version,
+        deleted,
+        uuid.uuid4().hex,
+    )
+    if not table.keeps_keys_apart and version is None:
+        raise InvalidRequestError(
+            f"shard_by {list(table.shard_by)} is not within the key {list(table.key)}, so one key can be on several"
+            " shards; name a version column to choose among its rows"
+        )
+    definition = given(table=name, key=table.key, version=version, partition_by=partition_by)
+    # Where a deletion may have to beat another shard's row, the servers must show it, so they are not told of it.
+    definition |= given(deleted=deleted if table.keeps_keys_apart else None)
+    note = {"identity": table.identity, "count": len(urls), "by": table.shard_by, "deleted": deleted}
+    with contextlib.ExitStack() as undo:
+        for number, server in enumerate(table.servers):
+            shard = {**note, "number": number, "hash": _hash.VERSION}
+            _act(server, "create", {**definition, "metadata": {"shard": shard}})
+            undo.callback(_drop_if_possible, server, name)
+        undo.pop_all()
+    return table
+
+
+def open(
+    urls: Sequence[str],
+    name: str,
+    *,
+    token: str | Sequence[str] | None = None,
+    tls_roots: str | os.PathLike[str] | None = None,
+) -> ShardedTable:
+    """Finds a table that `create` made. A list that lacks a shard, or has them in another order, is an error."""
+    servers = _addresses(urls, token, tls_roots)
+    first = _act(servers[0], "describe", {"table": name})
+    note = _note(first, servers[0].url)
+    table = ShardedTable(
+        name, servers, tuple(first["key"]), tuple(note["by"]), first.get("version"), note["deleted"], note["identity"]
+    )
+    table.check()
+    return table
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _addresses(
+    urls: Sequence[str], token: str | Sequence[str] | None, tls_roots: str | os.PathLike[str] | None
+) -> tuple[Address, ...]:
+    if isinstance(urls, str) or not urls:
+        raise InvalidRequestError("urls must be a list of one or more servers")
+    tokens = [token] * len(urls) if token is None or isinstance(token, str) else token
+    if len(tokens) != len(urls):
+        raise InvalidRequestError(f"there are {len(urls)} servers but {len(tokens)} tokens")
+    servers = tuple(address(url, one, tls_roots) for url, one in zip(urls, tokens, strict=True))
+    if len({server.url for server in servers}) < len(servers):
+        raise InvalidRequestError("urls names a server twice; each holds one shard of a table")
+    return servers
+
+
+def address(url: str, token: str | None, tls_roots: str | os.PathLike[str] | None) -> Address:
+    """A server with its token and certificates read here, so that other machines need neither."""
+    if not tls_roots and url.startswith("grpc+tls:"):
+        tls_roots = os.environ.get("RABBET_TLS_ROOTS")
+    return Address.of(url, token, Path(tls_roots).read_bytes() if tls_roots else None)
+
+
+def _note(description: Json, url: str) -> Json:
+    note = (description.get("metadata") or {}).get("shard")
+    if note is None:
+        raise InvalidRequestError(f'"{description["table"]}" at {url} is not a shard')
+    if note["hash"] != _hash.VERSION:
+        raise InvalidRequestError(f'"{description["table"]}" at {url} was sharded by a later version of Rabbet')
+    return note
+
+
+def _act(server: Address, action: str, body: Json) -> Json:
+    with contextlib.closing(Connection(server)) as connection:
+        return connection.run(lambda calls: calls.act(action, body))
+
+
+def _drop_if_possible(server: Address, name: str) -> None:
+    with contextlib.suppress(RabbetError):
+        _act(server, "drop", {"table": name})

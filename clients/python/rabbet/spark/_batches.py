@@ -1,0 +1,113 @@
+"""DataFrames as Arrow batches, and back."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
+from pyspark.sql.types import DataType, StructField, StructType
+
+from rabbet.errors import InvalidRequestError
+
+Batches: TypeAlias = Iterator[pa.RecordBatch]
+
+TAG = b"rabbet:column"
+"""In a field's metadata: the input column that it is, so that the result can have that column's Spark type."""
+
+# Types that Spark lacks, and ones that hold their values.
+_STAND_INS: dict[Any, Any] = {
+    pa.uint8(): pa.int16(),
+    pa.uint16(): pa.int32(),
+    pa.uint32(): pa.int64(),
+    pa.uint64(): pa.decimal128(20),
+    pa.float16(): pa.float32(),
+    pa.date64(): pa.date32(),
+    pa.string_view(): pa.string(),
+    pa.binary_view(): pa.binary(),
+    pa.time32("s"): pa.time64("ns"),
+    pa.time32("ms"): pa.time64("ns"),
+}
+
+
+def arrow_schema(schema: StructType) -> pa.Schema:
+    return pa.schema([pa.field(field.name, _arrow_type(field)) for field in schema])
+
+
+def _arrow_type(field: StructField) -> Any:
+    try:
+        return to_arrow_type(field.dataType, timezone="UTC")
+    except PySparkException:
+        kind = field.dataType.simpleString()
+        raise InvalidRequestError(f'the column "{field.name}" is {kind}, which Spark cannot send as Arrow') from None
+
+
+def spark_schema(schema: pa.Schema, tagged: Mapping[bytes, StructField]) -> StructType:
+    fields = []
+    for field in schema:
+        source = tagged.get((field.metadata or {}).get(TAG, b""))
+        if source and _arrow_type(source) == field.type:
+            fields.append(StructField(field.name, source.dataType, metadata=source.metadata))
+        else:
+            fields.append(StructField(field.name, _spark_type(field.name, field.type)))
+    return StructType(fields)
+
+
+def _spark_type(name: str, kind: Any) -> DataType:
+    if pa.types.is_dictionary(kind):
+        return _spark_type(name, kind.value_type)
+    try:
+        if getattr(kind, "precision", 0) <= 38:
+            return from_arrow_type(_STAND_INS.get(kind, kind), prefer_timestamp_ntz=True)
+    except PySparkException:
+        pass
+    raise InvalidRequestError(f'the column "{name}" is {kind}, for which Spark has no type')
+
+
+def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """The batch's first columns, under the names and types of a schema."""
+    columns = []
+    for values, field in zip(batch.columns, schema, strict=False):
+        try:
+            columns.append(values if values.type == field.type else values.cast(field.type))
+        except pa.ArrowException as failure:
+            raise InvalidRequestError(f'the column "{field.name}" does not fit Spark\'s type: {failure}') from None
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def numbered(frame: DataFrame) -> DataFrame:
+    """The columns as c0, c1 and so on. Spark would read dots, letter case and repeats in their own names."""
+    return frame.toDF(*(f"c{position}" for position in range(len(frame.columns))))
+
+
+def mapped(frame: DataFrame, name: str, function: Callable[[Batches], Batches], schema: StructType) -> DataFrame:
+    """`mapInArrow`, which Spark's plans show as `rabbet_` and the name."""
+    target = arrow_schema(schema)
+
+    def run(batches: Iterable[pa.RecordBatch]) -> Batches:
+        for batch in function(iter(batches)):
+            yield conformed(batch, target)
+
+    run.__name__ = f"rabbet_{name}"
+    return frame.mapInArrow(run, schema)
+
+
+def chunks(batches: Iterable[pa.RecordBatch], size: int) -> Batches:
+    """The same rows in batches of about `size` bytes or more, none empty."""
+    waiting: list[pa.RecordBatch] = []
+    total = 0
+    for batch in batches:
+        if batch.num_rows:
+            waiting.append(batch)
+            # A column of the null type has rows but no bytes.
+            total += max(batch.get_total_buffer_size(), batch.num_rows)
+        if total >= size:
+            yield _merged(waiting)
+            waiting, total = [], 0
+    if waiting:
+        yield _merged(waiting)
+
+
+def _merged(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return batches[0] if len(batches) == 1 else pa.concat_batches(batches)  # type: ignore[attr-defined]

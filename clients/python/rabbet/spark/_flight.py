@@ -1,0 +1,107 @@
+"""Flight calls whose results are handed on as they come, so that a task never holds a whole result."""
+
+import contextlib
+import json
+import threading
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import flight
+
+from rabbet._calls import Json, write
+from rabbet._connection import Connection
+from rabbet.spark._batches import Batches, chunks
+
+STREAM = "$stream"
+
+_MESSAGE_BYTES = 1 << 20
+
+
+@contextlib.contextmanager
+def temporary(connection: Connection, schema: pa.Schema, batches: Iterable[pa.RecordBatch] = ()) -> Iterator[str]:
+    """The name of a table that the server forgets when the block ends, or this process does."""
+    request = flight.FlightDescriptor.for_command(b'{"temp": true}')
+    writer, replies = connection.run(lambda calls: calls.channel.do_put(request, schema, calls.options))
+
+    def upload(_: object) -> str:
+        for batch in chunks(batches, _MESSAGE_BYTES):
+            write(writer, pa.Table.from_batches([batch]))
+        writer.write_metadata(pa.py_buffer(b"commit"))
+        if (reply := replies.read()) is None:
+            # The server's reason comes with the end of the call.
+            writer.close()
+        return str(json.loads(reply.to_pybytes())["table"])
+
+    try:
+        yield connection.run(upload)
+    finally:
+        with contextlib.suppress(pa.ArrowException, OSError):
+            writer.close()
+
+
+def get(connection: Connection, spec: Json) -> Batches:
+    ticket = flight.Ticket(json.dumps(spec).encode())
+    reader = connection.run(lambda calls: calls.channel.do_get(ticket, calls.options))
+    try:
+        yield from _results(connection, reader)
+    finally:
+        reader.cancel()
+
+
+class Exchange:
+    """A join that has begun: the server holds its other tables now, and waits for the batches of `$stream`."""
+
+    def __init__(self, connection: Connection, spec: Json, schema: pa.Schema) -> None:
+        self._connection = connection
+        self._writer, self._reader = connection.run(lambda calls: calls.open_exchange(spec))
+        # If the server has already refused the call, reading tells why.
+        with contextlib.suppress(pa.ArrowException, OSError):
+            self._writer.begin(schema)
+        try:
+            connection.run(lambda _: self._reader.schema)
+        except BaseException:
+            self._close()
+            raise
+
+    def _close(self) -> None:
+        with contextlib.suppress(pa.ArrowException, OSError):
+            self._writer.close()
+
+    def results(self, batches: Iterable[pa.RecordBatch]) -> Batches:
+        failures: list[BaseException] = []
+
+        def inputs() -> Batches:
+            try:
+                yield from chunks(batches, _MESSAGE_BYTES)
+            except BaseException as failure:
+                failures.append(failure)
+                raise
+
+        def send() -> None:
+            try:
+                for batch in inputs():
+                    write(self._writer, pa.Table.from_batches([batch]))
+                self._writer.done_writing()
+            except BaseException as failure:
+                # A call that the server has ended fails here too, and the reader has the reason.
+                if failures or not isinstance(failure, pa.ArrowException | OSError):
+                    failures.append(failure)
+                    self._reader.cancel()
+
+        sender = threading.Thread(target=send, name="rabbet-send", daemon=True)
+        sender.start()
+        try:
+            yield from _results(self._connection, self._reader)
+        finally:
+            self._reader.cancel()
+            sender.join()
+            self._close()
+            if failures:
+                raise failures[0] from None
+
+
+def _results(connection: Connection, reader: Any) -> Batches:
+    chunks_left = iter(reader)
+    while (chunk := connection.run(lambda _: next(chunks_left, None))) is not None:
+        yield chunk.data

@@ -1,0 +1,51 @@
+"""A real Spark cluster on this machine: a driver and two executor processes."""
+
+import os
+import sys
+from collections import Counter
+from functools import reduce
+from unittest import mock
+
+import pyspark
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sql
+
+from support.server import ROOT
+
+
+def start_cluster(folder, memory_megabytes=1024, **settings):
+    """Spark runs on any JDK from 17 on; the executors' private servers find their own."""
+    environment = {
+        "SPARK_HOME": pyspark.__path__[0],
+        "SPARK_SCALA_VERSION": "2.13",
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "SPARK_LOCAL_DIRS": str(folder),
+        "PYSPARK_PYTHON": sys.executable,
+    }
+    settings = {
+        "spark.master": f"local-cluster[2,1,{memory_megabytes}]",
+        "spark.executor.memory": f"{memory_megabytes}m",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "ERROR",
+        "spark.scheduler.minRegisteredResourcesRatio": "1",
+        "spark.locality.wait": "0",
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+        "spark.executorEnv.PYTHONPATH": str(ROOT / "clients" / "python"),
+        **settings,
+    }
+    with mock.patch.dict(os.environ, environment):
+        return SparkSession.builder.config(map=settings).getOrCreate()
+
+
+def rows_of(frames):
+    """For each named DataFrame, the multiset of its rows as JSON. One action computes them all."""
+    labelled = [
+        frame.select(sql.lit(name).alias("name"), sql.to_json(sql.struct("*")).alias("row"))
+        for name, frame in frames.items()
+    ]
+    rows = {name: Counter() for name in frames}
+    for name, row in reduce(DataFrame.union, labelled).collect():
+        rows[name][row] += 1
+    return rows

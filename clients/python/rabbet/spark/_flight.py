@@ -11,6 +11,7 @@ from pyarrow import flight
 
 from rabbet._calls import Json, write
 from rabbet._connection import Connection
+from rabbet.errors import RabbetError
 from rabbet.spark._batches import Batches, chunks
 
 STREAM = "$stream"
@@ -71,34 +72,34 @@ class Exchange:
     def results(self, batches: Iterable[pa.RecordBatch]) -> Batches:
         failures: list[BaseException] = []
 
-        def inputs() -> Batches:
+        def send(_: object) -> None:
+            for batch in chunks(batches, _MESSAGE_BYTES):
+                write(self._writer, pa.Table.from_batches([batch]))
+            self._writer.done_writing()
+
+        def send_or_cancel() -> None:
             try:
-                yield from chunks(batches, _MESSAGE_BYTES)
+                self._connection.run(send)
             except BaseException as failure:
+                # Not done_writing: the server would take part of the rows for the whole.
                 failures.append(failure)
-                raise
+                self._reader.cancel()
 
-        def send() -> None:
-            try:
-                for batch in inputs():
-                    write(self._writer, pa.Table.from_batches([batch]))
-                self._writer.done_writing()
-            except BaseException as failure:
-                # A call that the server has ended fails here too, and the reader has the reason.
-                if failures or not isinstance(failure, pa.ArrowException | OSError):
-                    failures.append(failure)
-                    self._reader.cancel()
-
-        sender = threading.Thread(target=send, name="rabbet-send", daemon=True)
+        sender = threading.Thread(target=send_or_cancel, name="rabbet-send", daemon=True)
         sender.start()
         try:
             yield from _results(self._connection, self._reader)
+            sender.join()
+        except RabbetError as error:
+            # An error of no particular kind is the sender's cancelling, and the sender has the reason.
+            if type(error) is not RabbetError or not failures:
+                raise
         finally:
             self._reader.cancel()
             sender.join()
             self._close()
-            if failures:
-                raise failures[0] from None
+        if failures:
+            raise failures[0]
 
 
 def _results(connection: Connection, reader: Any) -> Batches:

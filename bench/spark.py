@@ -1,6 +1,6 @@
 """Times `rabbet.spark.join` against the ways to write the same join in plain Spark, in one session.
 
-    python bench/spark.py [--rows 3000000] [--runs 2] [--master 'local[*]'] [WORKLOAD ...]
+    python bench/spark.py [--rows 2000000] [--runs 1] [--master 'local[*]'] [WORKLOAD ...]
 
 Every way reads the same Parquet files and ends in one row of sums over all its columns, and those must agree. A time
 includes declaring the join, and is the best of its runs, after one on a twentieth of the rows.
@@ -19,6 +19,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 import rabbet
@@ -29,7 +30,7 @@ DAY = 86_400 * 10**6
 MINUTE = 60 * 10**6
 FILES = 4
 # A way that takes this many times as long as the best before it is stopped.
-PATIENCE = 2.5
+PATIENCE = 1.1
 
 
 @dataclass(frozen=True)
@@ -145,19 +146,26 @@ def ways(session: SparkSession, workload: Workload) -> dict[str, Callable[[], Da
 
 def timed(session: SparkSession, way: Callable[[], DataFrame], limit: float) -> tuple[float, tuple[int, ...] | None]:
     """The seconds and the sums, or the limit and None."""
-    alarm = threading.Timer(limit, session.sparkContext.cancelAllJobs)
+    ended = threading.Event()
+
+    def stop_at_limit() -> None:
+        ended.wait(limit)
+        # A query is several jobs, and may be between two.
+        while not ended.wait(0.2):
+            session.sparkContext.cancelAllJobs()
+
     start = time.perf_counter()
-    alarm.start()
+    threading.Thread(target=stop_at_limit).start()
     try:
         frame = way()
         sums = frame.selectExpr("count(*)", *(f"sum({name} % 1000003)" for name in sorted(frame.columns))).collect()
         return time.perf_counter() - start, tuple(sums[0])
-    except Py4JJavaError:
+    except (Py4JJavaError, PySparkException):
         if time.perf_counter() - start < limit:
             raise
         return limit, None
     finally:
-        alarm.cancel()
+        ended.set()
 
 
 def race(session: SparkSession, workload: Workload, runs: int) -> dict[str, tuple[float, bool]]:
@@ -180,8 +188,8 @@ def race(session: SparkSession, workload: Workload, runs: int) -> dict[str, tupl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
-    parser.add_argument("--rows", type=int, default=3_000_000, help="in each large table")
-    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--rows", type=int, default=2_000_000, help="in each large table")
+    parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--master", default="local[*]", help="the files are local, so this must be too")
     arguments = parser.parse_args()
     if unknown := set(arguments.workloads) - set(WORKLOADS):

@@ -70,7 +70,8 @@ def _cast(stream: str, column: str, values: Any, kind: pa.DataType) -> Any:
     try:
         if isinstance(values, list):
             # Told the type, pyarrow would cut 1.5 down to 1; its cast refuses.
-            values = pa.array(values, None if pa.types.is_signed_integer(kind) else kind)
+            has_floats = pa.types.is_integer(kind) and any(isinstance(value, float) for value in values)
+            values = pa.array(values, None if has_floats else kind)
         return values.cast(kind)
     except (pa.ArrowException, OverflowError) as failure:
         raise InvalidRequestError(f'the column "{column}" of the stream "{stream}" is {kind}: {failure}') from None

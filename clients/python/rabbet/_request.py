@@ -170,7 +170,9 @@ class Request:
         local = {name: source for name, source in local.items() if can_gather(source[1].values)}
         wanted = [name for name in schema.names if name not in local or name in carriers.values()]
 
-        table = self._ask(calls, staying, wanted)
+        # Row numbers fit in 32 bits, which halves what comes back.
+        narrowed = {name: f"CAST({_quoted(name)} AS INTEGER) AS {_quoted(name)}" for name in carriers.values()}
+        table = self._ask(calls, staying, [narrowed.get(name, name) for name in wanted])
         rows = table.num_rows
         found = in_parallel(lambda use: RowNumbers(table[carriers[use]], use.frame.rows), list(carriers), rows)
         numbers = dict(zip(carriers, found, strict=True))

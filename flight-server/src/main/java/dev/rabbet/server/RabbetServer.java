@@ -24,6 +24,14 @@ public final class RabbetServer implements AutoCloseable {
 
     private static final int FLOW_WINDOW_BYTES = 8 << 20;
 
+    /** It warns, with a stack trace, of each client that vanishes. Held here, or its level would be forgotten. */
+    private static final java.util.logging.Logger TRANSPORT_LOG =
+            java.util.logging.Logger.getLogger("io.grpc.netty.NettyServerHandler");
+
+    static {
+        TRANSPORT_LOG.setLevel(java.util.logging.Level.SEVERE);
+    }
+
     private final ServerSettings settings;
     private final Workshop workshop;
     private final Tables tables;

@@ -4,6 +4,7 @@ import static dev.rabbet.vector.Memory.doubleAt;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setDouble;
+import static dev.rabbet.vector.Memory.setInt;
 import static dev.rabbet.vector.Memory.setLong;
 
 /** Arithmetic on arrays of words and doubles. */
@@ -76,6 +77,17 @@ public class Computing {
         for (int i = 0; i < count; i++) {
             setLong(out, i, intAt(ints, i));
         }
+    }
+
+    /** Narrows words to 32 bits; returns whether all fitted. */
+    public static boolean narrow(long words, int count, long out) {
+        long lost = 0;
+        for (int i = 0; i < count; i++) {
+            long word = longAt(words, i);
+            lost |= word ^ (int) word;
+            setInt(out, i, (int) word);
+        }
+        return lost == 0;
     }
 
     /** The word that sorts as a double does, with -0.0 as 0.0 and every NaN as one value above infinity. */

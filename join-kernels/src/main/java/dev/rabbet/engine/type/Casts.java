@@ -11,7 +11,9 @@ import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.column.ListColumn;
 import dev.rabbet.engine.column.Offsets;
 import dev.rabbet.engine.column.StructColumn;
+import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.vector.Computing;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.charset.StandardCharsets;
@@ -19,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 
 /** Turns values of one type into another, as SQL's CAST does. A value that the target cannot hold is an error. */
@@ -117,6 +120,12 @@ public final class Casts {
                 && !timeOfDay
                 && values.oversized() == null) {
             return FixedColumn.ofWords(values.length(), column.validity(), values.words());
+        }
+        if (multiplier == 1 && to.arrow().equals(new ArrowType.Int(32, true)) && values.oversized() == null) {
+            Buffer ints = scope.ints(values.length());
+            if (Computing.narrow(values.words().address(), values.length(), ints.address())) {
+                return new FixedColumn(values.length(), column.validity(), 4, ints);
+            }
         }
         long divisor = to.kind().isTemporal() ? Integers.ratio(to.unit(), from.unit()) : 0;
         ExactBuilder out = new ExactBuilder(to, values.length(), scope);

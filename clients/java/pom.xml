@@ -13,6 +13,20 @@
   <description>The Arrow Flight client for Java</description>
 
   <dependencies>
+    <!-- Netty's BOM does not reach a user's build, where Flight's Netty 4.2 would mix with gRPC's 4.1. These come
+         first, so that their version wins. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-http2</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-handler-proxy</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-tcnative-boringssl-static</artifactId>
+    </dependency>
     <dependency>
       <groupId>org.apache.arrow</groupId>
       <artifactId>flight-core</artifactId>

@@ -112,6 +112,11 @@ def test_the_engine_brings_no_grpc_and_the_client_no_engine(projects):
     assert f"join-kernels-{VERSION}.jar" not in (projects / "java-client/target/classpath").read_text()
 
 
+def test_the_client_brings_one_version_of_netty(projects):
+    classpath = (projects / "java-client/target/classpath").read_text()
+    assert len(set(re.findall(r"/io/netty/(?!netty-tcnative)[^/]+/([^/]+)/", classpath))) == 1
+
+
 @pytest.mark.parametrize(
     ("artifact", "name"), [("join-kernels", "engine/Engine"), ("java-client", "client/RabbetClient")]
 )

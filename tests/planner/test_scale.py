@@ -86,6 +86,8 @@ def test_range_joins(join, keys, condition, rows):
         ({"how": "anti", "condition": "l.x < r.x AND l.x + 5 > r.x - 1000000"}, 1),
         ({"match": "first", "condition": "l.x < r.x"}, ROWS - 1),
         ({"match": "last", "condition": "l.x > r.x"}, ROWS - 1),
+        ({"match": "first", "condition": "l.x < r.x AND l.x + 1 <> r.x"}, ROWS - 2),
+        ({"how": "semi", "condition": "l.x < r.x AND l.x - 1 < r.x + 1 AND l.x + 1 <> r.x"}, ROWS - 2),
         ({"asof": {"on": "x", "strict": True}, "how": "inner"}, ROWS - 1),
         ({"window": {"on": "x", "size": 4 * ROWS, "limit": 1}}, ROWS),
     ],

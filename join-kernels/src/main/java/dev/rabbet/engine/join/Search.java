@@ -1,5 +1,7 @@
 package dev.rabbet.engine.join;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Logic;
@@ -9,6 +11,7 @@ import dev.rabbet.engine.match.HashGrouping;
 import dev.rabbet.engine.match.Matcher;
 import dev.rabbet.engine.match.MergeGrouping;
 import dev.rabbet.engine.match.OneGroup;
+import dev.rabbet.engine.match.RacingMatcher;
 import dev.rabbet.engine.match.RangeMatcher;
 import dev.rabbet.engine.match.Residual;
 import dev.rabbet.engine.match.TimeMatcher;
@@ -81,40 +84,62 @@ record Search(
             return new Search(eligible, grouping, residual, table);
         }
         Residual rest = new Residual(inequalities.residual(), other, execution);
-        return new Search(
-                eligible,
-                new RangeMatcher(
-                        inequalities.first(),
-                        inequalities.second(),
+        return new Search(eligible, ranging(method, inequalities, grouping, residual, rest, scope), rest, table);
+    }
+
+    private static Matcher ranging(
+            JoinMethod method,
+            Inequalities inequalities,
+            Grouping grouping,
+            Residual whole,
+            Residual rest,
+            Scope scope) {
+        // Copied first, as a range matcher sorts the lineup in place.
+        Selection rowOrder = rest.isEmpty() || !takesOne(method)
+                ? null
+                : Selection.concatenate(List.of(requireNonNull(grouping.order())), scope);
+        RangeMatcher range = new RangeMatcher(
+                inequalities.first(),
+                inequalities.second(),
+                grouping,
+                use(method, inequalities),
+                rest.other(),
+                rest.execution(),
+                scope);
+        return rowOrder == null
+                ? range
+                : new RacingMatcher(
+                        range,
                         grouping,
-                        use(method, inequalities),
-                        other,
-                        execution,
-                        scope),
-                rest,
-                table);
+                        rowOrder,
+                        rest,
+                        whole,
+                        method.rules().pick() == JoinRules.Pick.LAST ? Residual.End.BACK : Residual.End.FRONT);
+    }
+
+    /** Whether a row's first candidate, or its last, is all that the join looks at. */
+    private static boolean takesOne(JoinMethod method) {
+        JoinRules rules = method.rules();
+        return switch (rules.pick()) {
+            case FIRST, LAST -> true;
+            case ALL -> rules.kind().isVerdict() && rules.test() == null;
+            case SINGLE -> false;
+        };
     }
 
     private static RangeMatcher.Use use(JoinMethod method, Inequalities inequalities) {
         JoinRules rules = method.rules();
-        if (method.asksOnlyExistence() && inequalities.residual().isEmpty()) {
+        boolean settled = inequalities.residual().isEmpty();
+        if (settled && method.asksOnlyExistence()) {
             return RangeMatcher.Use.ANY_ONE;
         }
-        boolean picks = rules.pick() == JoinRules.Pick.FIRST
-                || rules.pick() == JoinRules.Pick.LAST
-                || (rules.kind().isVerdict() && method.showsPartner());
+        boolean picks = takesOne(method) || (rules.kind().isVerdict() && method.showsPartner());
         boolean folds = !rules.aggregates().isEmpty();
         // Over plain spans, a tree finds the first or last row without putting any in order.
-        if (inequalities.second() == null
-                && inequalities.residual().isEmpty()
-                && (picks || (folds && method.foldsOtherSideAlone()))) {
+        if (settled && inequalities.second() == null && (picks || (folds && method.foldsOtherSideAlone()))) {
             return RangeMatcher.Use.ALL_IN_ANY_ORDER;
         }
-        // A test or an aggregate under match "all" needs every partner; under "first" or "last" there is only the one.
-        boolean onlyOne = rules.pick() == JoinRules.Pick.FIRST
-                || rules.pick() == JoinRules.Pick.LAST
-                || (picks && rules.pick() == JoinRules.Pick.ALL && rules.test() == null);
-        if (onlyOne && inequalities.residual().isEmpty()) {
+        if (settled && takesOne(method)) {
             return rules.pick() == JoinRules.Pick.LAST ? RangeMatcher.Use.LAST : RangeMatcher.Use.FIRST;
         }
         boolean lists = !rules.kind().isVerdict() && rules.pick() == JoinRules.Pick.ALL && method.ordered();

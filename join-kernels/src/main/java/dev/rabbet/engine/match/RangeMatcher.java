@@ -88,10 +88,7 @@ public final class RangeMatcher implements Matcher {
             receiver.accept(driving, spans);
             return;
         }
-        Cut cut = second == null ? null : second.bound().cut(second.axis(), driving);
-        if (cut != null) {
-            spans.keepOnly(cut.words().validity(), driving.scope());
-        }
+        Cut cut = secondCut(driving, spans);
         FoundRows found = new FoundRows(driving, use == Use.ALL_IN_ROW_ORDER, execution, receiver);
         for (int row = 0; row < spans.rows(); row++) {
             if (second == null || cut == null) {
@@ -99,33 +96,65 @@ public final class RangeMatcher implements Matcher {
                     found.add(position);
                 }
             } else {
-                search(second, cut, spans, row, found);
+                search(second, least(second, cut, row), spans.start(row), spans.end(row), found);
             }
             found.endRow(sorted.order());
         }
     }
 
-    private void search(Second on, Cut cut, Spans spans, int row, FoundRows found) {
-        boolean upper = on.bound().relation().isUpperBound();
-        if (upper ? cut.isBelowAll(row) : cut.word(row) == Long.MAX_VALUE) {
-            return;
+    /** Which rows have more than {@code limit} candidates, in time that follows the limit. */
+    Buffer exceeding(Frame driving, long limit) {
+        Spans spans = spans(driving);
+        Cut cut = secondCut(driving, spans);
+        return Bitmaps.where(
+                spans.rows(),
+                row -> {
+                    if (second == null || cut == null || spans.size(row) <= limit) {
+                        return spans.size(row) > limit;
+                    }
+                    int position = spans.end(row);
+                    for (long count = 0; count <= limit && position >= 0; count++) {
+                        position = second.tree().previous(spans.start(row), position, least(second, cut, row));
+                    }
+                    return position >= 0;
+                },
+                driving.scope());
+    }
+
+    /** The second bound's cut, if there is one. Empties the spans of the rows for which no value lies beyond it. */
+    private @Nullable Cut secondCut(Frame driving, Spans spans) {
+        if (second == null) {
+            return null;
         }
-        long least = upper ? ~cut.word(row) : cut.isBelowAll(row) ? Long.MIN_VALUE : cut.word(row) + 1;
-        int start = spans.start(row);
-        if (on.picker() != null) {
-            int position = on.picker().find(start, spans.end(row), least);
-            if (position >= 0) {
-                found.add(position);
-            }
-            return;
+        Cut cut = second.bound().cut(second.axis(), driving);
+        boolean upper = second.bound().relation().isUpperBound();
+        spans.keepOnly(
+                Bitmaps.where(
+                        spans.rows(),
+                        row -> !cut.words().isNull(row)
+                                && (upper ? !cut.isBelowAll(row) : cut.word(row) != Long.MAX_VALUE),
+                        driving.scope()),
+                driving.scope());
+        return cut;
+    }
+
+    /** The least word of the tree that satisfies the second bound. */
+    private static long least(Second on, Cut cut, int row) {
+        if (on.bound().relation().isUpperBound()) {
+            return ~cut.word(row);
         }
-        for (int position = on.tree().previous(start, spans.end(row), least);
-                position >= 0;
-                position = on.tree().previous(start, position, least)) {
+        return cut.isBelowAll(row) ? Long.MIN_VALUE : cut.word(row) + 1;
+    }
+
+    private void search(Second on, long least, int start, int end, FoundRows found) {
+        int position = on.picker() == null
+                ? on.tree().previous(start, end, least)
+                : on.picker().find(start, end, least);
+        while (position >= 0) {
             found.add(position);
-            if (use == Use.ANY_ONE) {
-                return;
-            }
+            position = use == Use.ALL_IN_ANY_ORDER || use == Use.ALL_IN_ROW_ORDER
+                    ? on.tree().previous(start, position, least)
+                    : -1;
         }
     }
 

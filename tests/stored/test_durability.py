@@ -52,7 +52,7 @@ def insert_until_killed(server, first):
 
 def test_a_killed_server_loses_nothing_acknowledged_and_shows_nothing_by_halves(start_server, tmp_path):
     rng = random.Random(1)
-    server = start_server("--data", tmp_path, "--cold", "--quiet", java_options=TINY)
+    server = start_server("--data", tmp_path, "--quiet", java_options=TINY)
     server.act("create", {"table": "t", "key": "k", "partition_by": "k % 4"})
     server.act("prepare", {"table": "t", "on": "k"})
     last = -1
@@ -60,7 +60,7 @@ def test_a_killed_server_loses_nothing_acknowledged_and_shows_nothing_by_halves(
         server.insert("t", numbered_insert(last + 1))
         threading.Timer(rng.uniform(0.05, 0.6), server.kill).start()
         acknowledged = insert_until_killed(server, last + 2)
-        server = start_server("--data", tmp_path, "--cold", "--quiet", java_options=TINY)
+        server = start_server("--data", tmp_path, "--quiet", java_options=TINY)
         read = server.get({"table": "t"}).to_pydict()
         last = read["insert"][0]
         assert last in (acknowledged, acknowledged + 1)
@@ -141,7 +141,7 @@ def crc32c(data):
 def test_a_table_that_cannot_be_read_keeps_its_files_and_stops_no_other(start_server, tmp_path):
     rows = pa.table({"k": [1, 2]})
     causes = {"edited": "damaged", "lost": "missing", "newer": "format 2", "partless": "missing"}
-    server = start_server("--data", tmp_path, "--cold")
+    server = start_server("--data", tmp_path)
     for name in ["sound", *causes]:
         server.act("create", {"table": name, "key": "k"})
         server.insert(name, rows)
@@ -154,7 +154,7 @@ def test_a_table_that_cannot_be_read_keeps_its_files_and_stops_no_other(start_se
     (folder_of(tmp_path, "newer") / "manifest").write_text(f"{newer}\n{crc32c(newer.encode())}\n")
     next(folder_of(tmp_path, "partless").glob("*.arrow")).unlink()
 
-    server = start_server("--data", tmp_path, "--cold")
+    server = start_server("--data", tmp_path)
     assert len(list(tmp_path.rglob("*.arrow"))) == 4
     assert server.get({"table": "sound"}) == rows
     for name, cause in causes.items():
@@ -171,7 +171,7 @@ def test_a_write_that_finds_no_room_changes_nothing(start_server, tmp_path):
     def limit_files(size):
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
-    server = start_server("--data", tmp_path, "--cold", "--quiet")
+    server = start_server("--data", tmp_path, "--quiet")
     small, large = pa.table({"k": [-1]}), pa.table({"k": range(100_000)})
     server.act("create", {"table": "t", "key": "k", "metadata": {"padding": "x" * 9000}})
     server.act("create", {"table": "other", "key": "k"})
@@ -208,7 +208,7 @@ def test_a_folder_of_format_1_opens(start_server, tmp_path):
     tenth was deleted, and n = 5 was given version 0 and n = 6 version 2. `words` and `numbers` have keys of one column.
     """
     data = shutil.copytree(FORMAT_1, tmp_path / "data")
-    server = start_server("--data", data, "--cold", java_options=TINY)
+    server = start_server("--data", data, java_options=TINY)
     quotes = [
         {"symbol": f"s{s}", "n": n, "version": 1 + (n == 6), "gone": False} for s in range(3) for n in range(40) if n % 10
     ]

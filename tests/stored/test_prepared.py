@@ -210,7 +210,7 @@ def test_a_materialized_table_can_be_prepared(tiny):
 
 
 def test_a_table_that_outgrows_memory_loses_its_index_and_no_rows(start_server, tmp_path):
-    server = start_server("--data", tmp_path, "--cold", "--memory", "24M")
+    server = start_server("--data", tmp_path, "--memory", "24M")
     server.act("create", {"table": "t", "key": "k", "background_merges": False})
     server.act("prepare", {"table": "t", "on": "k"})
     server.insert("t", pa.table({"k": [-1]}))

@@ -192,7 +192,7 @@ def test_a_name_is_either_stored_or_in_memory(server):
 
 def test_stored_tables_need_a_folder(start_server):
     with pytest.raises(REFUSED, match="--data"):
-        start_server("--cold").act("create", {"table": "t", "key": "k"})
+        start_server().act("create", {"table": "t", "key": "k"})
 
 
 def test_an_insert_without_a_commit_is_forgotten(server):
@@ -231,7 +231,7 @@ def test_a_join_skips_the_blocks_outside_the_other_sides_keys(tiny):
 
 
 def test_a_table_and_an_insert_may_be_larger_than_memory(start_server, tmp_path):
-    server = start_server("--data", tmp_path, "--cold", "--memory", "48M")
+    server = start_server("--data", tmp_path, "--memory", "48M")
     keys = np.random.default_rng(1).permutation(4_000_000)
     server.act("create", {"table": "t", "key": "k"})
     server.insert("t", pa.table({"k": keys, "v": keys, "w": keys}), 30_000)

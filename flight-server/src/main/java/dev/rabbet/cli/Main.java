@@ -20,7 +20,7 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
-        subcommands = {JoinCommand.class, ServeCommand.class})
+        subcommands = {JoinCommand.class, ServeCommand.class, TableCommand.class})
 public final class Main {
     /** What a shell reports of a program that SIGPIPE ended, as when its reader is {@code head}. */
     private static final int CLOSED_PIPE = 141;

@@ -38,6 +38,13 @@ final class Insertion implements AutoCloseable {
             insert = table.insert(decoder.schema(), execution);
             return;
         }
+        if (IpcMessages.isSchema(header)) {
+            // Arrow Java's client can replace a dictionary only by starting its stream again.
+            if (!IpcMessages.readSchema(header).equals(decoder.schema())) {
+                throw RabbetException.invalid("a second schema arrived that differs from the first");
+            }
+            return;
+        }
         try (Batch batch = IpcMessages.read(header, requireNonNull(message.body()), decoder, message.scope())) {
             if (batch != null) {
                 requireNonNull(insert).add(batch);

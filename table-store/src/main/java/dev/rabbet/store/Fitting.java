@@ -1,5 +1,7 @@
 package dev.rabbet.store;
 
+import dev.rabbet.engine.column.BytesColumn;
+import dev.rabbet.engine.type.Scale;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.Suggestions;
 import dev.rabbet.engine.column.Batch;
@@ -54,6 +56,9 @@ final class Fitting {
             }
             Field source = arriving.getFields().get(position);
             Conversion conversion = conversion(Encodings.plain(source), Encodings.plain(target));
+ if (conversion == null && arriving.getCustomMetadata().containsKey(Insert.INFERRED_TYPES)) {
+    conversion = narrowing(Encodings.plain(source), Encodings.plain(target));
+ }
             if (conversion == null) {
                 throw RabbetException.invalid("the column \"" + target.getName() + "\" is " + Type.of(source)
                         + ", which does not always fit the table's " + Type.of(target) + "; cast it first");
@@ -83,6 +88,33 @@ final class Fitting {
                         .isPresent()
                 ? (column, scope) -> Casts.cast(source, target, Type.values(from, column, scope), scope)
                 : null;
+    }
+
+    /** Fails on a value that would change, except that a float column takes the nearest, as it would from text. */
+    private static @Nullable Conversion narrowing(Field from, Field to) {
+        Type source = Type.of(from);
+        Type target = Type.of(to);
+        boolean possible = target.kind() == Kind.BOOLEAN
+                ? source.kind().isNumber()
+                : (target.kind().isNumber() || target.kind().isTemporal()) && Scale.comparable(source, target);
+        if (!possible || Fields.isSpelled(to)) {
+            return null;
+        }
+        return (column, scope) -> {
+            Column values = Type.values(from, column, scope);
+            Column cast = Casts.cast(source, target, values, scope);
+            if (target.kind() != Kind.FLOAT) {
+                Column before = Scale.of(source).anchor(values, scope).column();
+                Column after = Scale.of(source).anchor(Casts.cast(target, source, cast, scope), scope).column();
+                for (int row = 0; row < values.length(); row++) {
+                    if (SortKeys.compare(before, row, after, row) != 0) {
+                        Column text = Casts.cast(source, Type.TEXT, values.slice(row, 1, scope), scope);
+                        throw RabbetException.invalid(((BytesColumn) text).text(0) + " does not fit the table's " + target);
+                    }
+                }
+            }
+            return cast;
+        };
     }
 
     private static boolean holds(Type target, Type common) {

@@ -35,6 +35,12 @@ import org.jspecify.annotations.Nullable;
  * shows before {@link #commit}, and closing it without one leaves nothing behind. Not thread-safe.
  */
 public final class Insert implements AutoCloseable {
+    /**
+     * In a schema's metadata: its types were guessed from text, so a number or time fits any type of the table's that
+     * holds its value, rather than only a wider one.
+     */
+    public static final String INFERRED_TYPES = "rabbet.inferred_types";
+
     /** Ten years of days. Each partition costs a file and a sync. */
     private static final int MOST_PARTITIONS = 4096;
 

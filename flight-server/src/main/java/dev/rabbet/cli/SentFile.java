@@ -1,0 +1,91 @@
+package dev.rabbet.cli;
+
+import dev.rabbet.engine.type.Kind;
+import dev.rabbet.engine.type.Type;
+import dev.rabbet.store.Insert;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+import dev.rabbet.files.ForwardingReader;
+import dev.rabbet.files.TableFile;
+import dev.rabbet.files.csv.CsvColumn;
+import dev.rabbet.files.csv.CsvFile;
+
+/** A file on its way into a server's table. The cells of a CSV file only suggest types, so the table's have the say. */
+final class SentFile {
+    private final TableFile file;
+    private final Progress progress;
+    private final boolean followsTable;
+
+    /**
+     * @param named the columns that the table's definition names
+     * @param table its columns; none if this file is to fix them
+     */
+    SentFile(String location, CsvFlags csv, Progress progress, List<String> named, Schema table) throws IOException {
+        this.progress = progress;
+        Map<String, Kind> kinds = new HashMap<>();
+        table.getFields().forEach(field -> kinds.put(field.getName(), Type.of(field).kind()));
+        Set<String> names = kinds.isEmpty() ? Set.copyOf(named) : kinds.keySet();
+        file = requireNonNull(new InputFiles(csv, Set.copyOf(named), progress).open(Map.of(location, location)).get(location));
+        followsTable = file instanceof CsvFile && !kinds.isEmpty();
+        if (file instanceof CsvFile text) {
+            names.forEach(name -> matchLetterCase(text, name, names));
+            text.columns().forEach(column -> follow(column, kinds.get(column.name())));
+        }
+    }
+
+    private static void matchLetterCase(CsvFile text, String name, Set<String> names) {
+        List<CsvColumn> alike = text.columns().stream()
+                .filter(column -> column.name().equalsIgnoreCase(name))
+                .toList();
+        if (alike.size() == 1 && !names.contains(alike.getFirst().name())) {
+            alike.getFirst().rename(name);
+        }
+    }
+
+    private void follow(CsvColumn column, @Nullable Kind kind) {
+        // A column without a value would otherwise get the null type, which no later value fits.
+        if (kind == null ? column.type() instanceof ArrowType.Null : kind.isBytes()) {
+            column.readAsText("the table's column is");
+        } else if (kind == Kind.DECIMAL) {
+            column.readExactly();
+        }
+        Optional<String> doubt = column.doubt();
+        if (doubt.isPresent()) {
+            throw new CommandException("in column \"" + column.name() + "\" of " + file.name() + ", " + doubt.get());
+        }
+    }
+
+    ArrowReader read(BufferAllocator allocator) throws IOException {
+        ArrowReader rows = progress.watch("Sending " + file.name(), file.read(allocator), allocator);
+        if (!followsTable) {
+            return rows;
+        }
+        VectorSchemaRoot read = rows.getVectorSchemaRoot();
+        VectorSchemaRoot marked = new VectorSchemaRoot(
+                new Schema(read.getSchema().getFields(), Map.of(Insert.INFERRED_TYPES, "true")), read.getFieldVectors(), 0);
+        return new ForwardingReader(rows, allocator) {
+            @Override
+            public VectorSchemaRoot getVectorSchemaRoot() {
+                return marked;
+            }
+
+            @Override
+            public boolean loadNextBatch() throws IOException {
+                boolean more = source.loadNextBatch();
+                marked.setRowCount(more ? read.getRowCount() : 0);
+                return more;
+            }
+        };
+    }
+}

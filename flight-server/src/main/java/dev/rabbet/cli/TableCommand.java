@@ -1,0 +1,144 @@
+package dev.rabbet.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rabbet.engine.type.Type;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import dev.rabbet.client.ClientSettings;
+import dev.rabbet.client.RabbetClient;
+import dev.rabbet.client.StoredTable;
+import dev.rabbet.files.TerminalText;
+import picocli.CommandLine.ScopeType;
+
+/** {@code rabbet table}: the tables of a running server. */
+@Command(
+        name = "table",
+        description = "List, load, change and join the tables of a running server.",
+        subcommands = TableJoinCommand.class)
+final class TableCommand {
+    /** Work with a server. */
+    interface Work {
+        void run(RabbetClient client, BufferAllocator allocator) throws IOException;
+    }
+
+    @Option(
+            names = "--url",
+            paramLabel = "URL",
+            scope = ScopeType.INHERIT,
+            description = "The server (default: RABBET_URL, or else grpc://127.0.0.1:8815).")
+    private @Nullable String url;
+
+    void connected(Work work) throws IOException {
+        try (BufferAllocator allocator = new RootAllocator();
+                RabbetClient client = RabbetClient.connect(
+                        url == null ? ClientSettings.fromEnvironment() : ClientSettings.of(url), allocator)) {
+            work.run(client, allocator);
+        } catch (dev.rabbet.client.RabbetClientException refusal) {
+            throw new CommandException(String.valueOf(refusal.getMessage()));
+        }
+    }
+
+    private static void print(Object... cells) throws IOException {
+        String line = Stream.of(cells)
+                .map(cell -> TerminalText.escape(cell.toString()))
+                .collect(Collectors.joining("\t", "", "\n"));
+        Destination.standardOutput().write(line.getBytes(StandardCharsets.UTF_8));
+    }
+
+    @Command(description = "List the tables, with their sizes and columns.")
+    void list() throws IOException {
+        connected((client, _) -> {
+            List<RabbetClient.TableInfo> tables = client.tables();
+            print("table", "rows", "bytes", "columns");
+            for (RabbetClient.TableInfo table : tables) {
+                String columns = table.schema().getFields().stream()
+                        .map(field -> field.getName() + ": " + Type.of(field))
+                        .collect(Collectors.joining(", "));
+                print(table.name(), table.rows(), table.bytes(), columns);
+            }
+        });
+    }
+
+    @Command(description = "Make or replace a memory table from a CSV, Parquet or Arrow file.")
+    void load(@Parameters(paramLabel = "TABLE") String table, @Parameters(paramLabel = "FILE") String file, @Mixin CsvFlags csv)
+            throws IOException {
+        connected((client, allocator) -> {
+            try (Progress progress = new Progress();
+                    ArrowReader rows = new SentFile(file, csv, progress, List.of(), new Schema(List.of())).read(allocator)) {
+                long count = client.put(table, rows);
+                progress.close();
+                print("loaded " + count + " rows into " + table);
+            }
+        });
+    }
+
+    @Command(description = "Make a stored table, which shows one row for each key.")
+    void create(
+            @Parameters(paramLabel = "TABLE") String table,
+            @Option(names = "--key", paramLabel = "COLUMNS", required = true, split = ",", description = "What identifies a row.")
+                    List<String> key,
+            @Option(names = "--version-column", paramLabel = "COLUMN", description = "The row with the highest wins.")
+                    @Nullable String version,
+            @Option(names = "--deleted-column", paramLabel = "COLUMN", description = "True or non-zero deletes the key.")
+                    @Nullable String deleted,
+            @Option(names = "--partition-by", paramLabel = "SQL", description = "Groups rows into parts.")
+                    @Nullable String partitionBy)
+            throws IOException {
+        connected((client, _) -> client.create(table, new StoredTable(key, version, deleted, partitionBy, true)));
+    }
+
+    @Command(description = "Insert a CSV, Parquet or Arrow file into a stored table, all or none.")
+    void insert(@Parameters(paramLabel = "TABLE") String table, @Parameters(paramLabel = "FILE") String file, @Mixin CsvFlags csv)
+            throws IOException {
+        connected((client, allocator) -> {
+            JsonNode definition = client.act("describe", SpecFlags.JSON.createObjectNode().put("table", table));
+            List<String> named = Stream.concat(
+                            definition.path("key").valueStream(), Stream.of(definition.path("version"), definition.path("deleted")))
+                    .filter(JsonNode::isTextual)
+                    .map(JsonNode::textValue)
+                    .toList();
+            Schema columns = client.tables().stream()
+                    .filter(listed -> listed.name().equals(table))
+                    .map(RabbetClient.TableInfo::schema)
+                    .findFirst()
+                    .orElse(new Schema(List.of()));
+            try (Progress progress = new Progress();
+                    ArrowReader rows = new SentFile(file, csv, progress, named, columns).read(allocator)) {
+                long count = client.insert(table, rows);
+                progress.close();
+                print("inserted " + count + " rows into " + table);
+            }
+        });
+    }
+
+    @Command(description = "Keep an index for later joins.")
+    void prepare(
+            @Parameters(paramLabel = "TABLE") String table,
+            @Option(names = "--on", paramLabel = "COLUMNS", split = ",", description = "The joins' keys.") @Nullable List<String> on,
+            @Option(names = "--time", paramLabel = "COLUMN", description = "Their time, for asof and window.") @Nullable String time)
+            throws IOException {
+        connected((client, _) -> client.prepare(table, on == null ? List.of() : on, time));
+    }
+
+    @Command(description = "Merge each partition of a stored table into one part.")
+    void optimize(@Parameters(paramLabel = "TABLE") String table) throws IOException {
+        connected((client, _) -> client.optimize(table));
+    }
+
+    @Command(description = "Forget a table; a stored table's files are deleted.")
+    void drop(@Parameters(paramLabel = "TABLE") String table) throws IOException {
+        connected((client, _) -> client.drop(table));
+    }
+}

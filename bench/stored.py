@@ -93,10 +93,10 @@ def serve(data: Path) -> Iterator[Server]:
 
 
 def median_time(prepare: Callable[[], Callable[[], object]], seconds: float) -> float:
-    """Calls for this long, and at least six times. The first half warms up."""
+    """Calls for this long, and at least four times. The first half warms up."""
     times: list[float] = []
     deadline = time.perf_counter() + seconds
-    while len(times) < 6 or time.perf_counter() < deadline:
+    while len(times) < 4 or time.perf_counter() < deadline:
         call = prepare()
         start = time.perf_counter()
         call()
@@ -127,15 +127,18 @@ def race(server: Server, spec: dict[str, Any], ask: Callable[[], pa.Table], peer
         assert join(sample)["quantity"].sort() == expected, name
         return show(name, median_time(lambda: partial(join, ask()), seconds))
 
-    times = [timed("Rabbet, a call for each batch", partial(server.join, spec), 8)]
+    times = [timed("Rabbet, a call for each batch", partial(server.join, spec), 5)]
     with server.open_join(spec, sample.schema) as join:
-        times.append(timed("Rabbet, batches on one open call", join, 2))
+        times.append(timed("Rabbet, batches on one open call", join, 1))
+    server.act("drop", table=spec["right"])
     return times + [timed(name, join, 1) for name, join in peers.items()]
 
 
 def compare(sizes: Callable[[int, bool], list[float]], rows: int) -> None:
-    small = sizes(rows // 100, False)
+    print("Warming up with ", end="")
+    sizes(rows // 100, False)
     large = sizes(rows, True)
+    small = sizes(rows // 100, False)
     for way, name in enumerate(["a call for each batch", "one open call"]):
         print(
             f"With {name}: {min(large[2:]) / large[way]:.1f}x as fast as the best peer,"
@@ -248,13 +251,13 @@ def insert(server: Server, rows: int) -> None:
         return partial(server.insert, name, pa.table({"k": keys, **payload(keys)}))
 
     times = []
-    for size in (rows // 100, rows):
+    for size in (rows, rows // 100):
         name = f"insert{size}"
         server.act("create", table=name, key="k")
         server.insert(name, pa.table({"k": np.arange(size), **payload(range(size))}))
         server.act("prepare", table=name, on="k")
         times.append(show(f"of {size:,} rows", median_time(partial(replacements, name, size), 8)))
-    print(f"{times[1] / times[0]:.2f}x the time for a table 100 times as large")
+    print(f"{times[0] / times[1]:.2f}x the time for a table 100 times as large")
 
 
 def main() -> None:

@@ -28,7 +28,9 @@ def folder_of(data, table):
 
 
 def has_only_listed_parts(folder):
-    return {file.name for file in folder.glob("*.arrow")} == {part["file"]["name"] for part in manifest(folder)["parts"]}
+    return {file.name for file in folder.glob("*.arrow")} == {
+        part["file"]["name"] for part in manifest(folder)["parts"]
+    }
 
 
 def numbered_insert(number):
@@ -74,7 +76,10 @@ def test_a_killed_server_loses_nothing_acknowledged_and_shows_nothing_by_halves(
 
 def test_a_second_server_on_the_same_folder_is_refused(tiny, tiny_data):
     second = subprocess.run(
-        [RABBET, "serve", "--port=0", "--exit-with-stdin", "--data", tiny_data], input="", capture_output=True, text=True
+        [RABBET, "serve", "--port=0", "--exit-with-stdin", "--data", tiny_data],
+        input="",
+        capture_output=True,
+        text=True,
     )
     assert second.returncode != 0
     assert "another server is using it" in second.stderr
@@ -210,7 +215,10 @@ def test_a_folder_of_format_1_opens(start_server, tmp_path):
     data = shutil.copytree(FORMAT_1, tmp_path / "data")
     server = start_server("--data", data, java_options=TINY)
     quotes = [
-        {"symbol": f"s{s}", "n": n, "version": 1 + (n == 6), "gone": False} for s in range(3) for n in range(40) if n % 10
+        {"symbol": f"s{s}", "n": n, "version": 1 + (n == 6), "gone": False}
+        for s in range(3)
+        for n in range(40)
+        if n % 10
     ]
     assert server.get({"table": "quotes"}).to_pylist() == quotes
     assert server.get({"table": "quotes", "where": "symbol = 's2'"}).to_pylist() == quotes[72:]

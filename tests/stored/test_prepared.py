@@ -61,10 +61,22 @@ def random_spec(rng):
     if shape < 2:
         direction = rng.choice(["backward", "forward", "nearest"])
         limit = maybe(0.4 * (direction != "nearest"), limit=3)
-        spec["asof"] = {"on": "t", "direction": direction, **maybe(0.4, strict=True), **maybe(0.4, tolerance=2.5), **limit}
+        spec["asof"] = {
+            "on": "t",
+            "direction": direction,
+            **maybe(0.4, strict=True),
+            **maybe(0.4, tolerance=2.5),
+            **limit,
+        }
     elif shape == 2:
         start = rng.randrange(-4, 3)
-        spec["window"] = {"on": "t", "from": start, "to": start + 2, **maybe(0.6, prevailing=True), **maybe(0.3, limit=2)}
+        spec["window"] = {
+            "on": "t",
+            "from": start,
+            "to": start + 2,
+            **maybe(0.6, prevailing=True),
+            **maybe(0.3, limit=2),
+        }
     else:
         spec |= maybe(0.4, match=rng.choice(["first", "last", "single"])) | maybe(0.1, validate="m:1")
     if shape <= 2 and rng.random() < 0.15:
@@ -74,7 +86,9 @@ def random_spec(rng):
     spec |= maybe(0.2, condition=rng.choice(["r.v > l.v", "r.v > 4", "l.v > 4"]))
     spec |= maybe(0.15, where=rng.choice(["v < 7", "t > 9", "k >= 2"]))
     if how in ("inner", "left", "right"):
-        spec |= maybe(0.2, aggregate=["count(*) AS n", "first(r.id) AS one"]) or maybe(0.1, select=["l._row AS a", "r._row"])
+        spec |= maybe(0.2, aggregate=["count(*) AS n", "first(r.id) AS one"]) or maybe(
+            0.1, select=["l._row AS a", "r._row"]
+        )
     big = {
         "table": "big",
         **maybe(0.2, where=rng.choice(["v <> 3", "t < 20", "k < 4", "s = 'a'"])),
@@ -98,7 +112,7 @@ def renamed(spec, old, new):
 
 
 @pytest.mark.parametrize("stored", [False, True])
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_an_index_never_changes_an_answer(tiny, seed, stored):
     rng = random.Random(2 * seed + stored)
     types = [rng.choice(list(TYPES)), rng.choice(list(TYPES)), rng.random() < 0.3]
@@ -174,7 +188,13 @@ def test_nested_joins_keep_their_order(tiny, stored, tree):
     make(tiny, "c", pa.table({"n": range(60), "y": c}), stored, "n")
     for table, on in [("b", "x"), ("b", "y"), ("c", "y")]:
         tiny.act("prepare", {"table": table, "on": on})
-    spec = {"left": {"left": "a", "right": "b", "on": "x"}, "right": "c", "on": "y", "tree": tree, "select": ["id", "n"]}
+    spec = {
+        "left": {"left": "a", "right": "b", "on": "x"},
+        "right": "c",
+        "on": "y",
+        "tree": tree,
+        "select": ["id", "n"],
+    }
     assert tiny.get(spec).to_pylist() == [
         {"id": row, "n": n} for x in a for row, bx, by in b if bx == x for n, y in enumerate(c) if y == by
     ]

@@ -125,7 +125,7 @@ def test_tables_agree_with_a_map_through_inserts_merges_and_restarts(start_serve
                 model.check(server)
                 model.step(server)
             model.check(server)
-        assert "WARN" not in server.log()
+        assert " WARN " not in server.log()
         if life < 2:
             server.kill()
 

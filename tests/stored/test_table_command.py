@@ -44,7 +44,7 @@ def test_a_stored_table_from_creation_to_drop(table, server):
     assert joined == "sku,quantity,note\n100,2,sale\n"
     table("optimize", "prices")
     assert [part["name"] for part in server.act("parts", {"table": "prices"})["parts"]] == ["all_1_2_1"]
-    table("read", "prices", "--select", "sku,price", "-o", "out.parquet")
+    table("join", "prices", "--select", "sku,price", "-o", "out.parquet")
     assert pq.read_table("out.parquet").to_pydict() == {"sku": ["007", "100"], "price": [1.5, 3.0]}
     table("drop", "prices")
     assert server.tables() == []

@@ -35,7 +35,6 @@ import picocli.CommandLine.Spec;
 /** {@code rabbet table join}: a join that a running server answers. */
 @Command(
         name = "join",
-        aliases = "read",
         description = "Join the server's tables with each other or with files; or, given one table, read it.",
         sortOptions = false,
         modelTransformer = SpecFlags.class,

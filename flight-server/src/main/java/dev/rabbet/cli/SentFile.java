@@ -1,7 +1,13 @@
 package dev.rabbet.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rabbet.engine.type.Kind;
 import dev.rabbet.engine.type.Type;
+import dev.rabbet.files.ForwardingReader;
+import dev.rabbet.files.TableFile;
+import dev.rabbet.files.csv.CsvColumn;
+import dev.rabbet.files.csv.CsvFile;
 import dev.rabbet.store.Insert;
 import java.io.IOException;
 import java.util.HashMap;
@@ -15,11 +21,6 @@ import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import dev.rabbet.files.ForwardingReader;
-import dev.rabbet.files.TableFile;
-import dev.rabbet.files.csv.CsvColumn;
-import dev.rabbet.files.csv.CsvFile;
 
 /** A file on its way into a server's table. The cells of a CSV file only suggest types, so the table's have the say. */
 final class SentFile {
@@ -34,9 +35,12 @@ final class SentFile {
     SentFile(String location, CsvFlags csv, Progress progress, List<String> named, Schema table) throws IOException {
         this.progress = progress;
         Map<String, Kind> kinds = new HashMap<>();
-        table.getFields().forEach(field -> kinds.put(field.getName(), Type.of(field).kind()));
+        table.getFields()
+                .forEach(field -> kinds.put(field.getName(), Type.of(field).kind()));
         Set<String> names = kinds.isEmpty() ? Set.copyOf(named) : kinds.keySet();
-        file = requireNonNull(new InputFiles(csv, Set.copyOf(named), progress).open(Map.of(location, location)).get(location));
+        file = requireNonNull(new InputFiles(csv, Set.copyOf(named), progress)
+                .open(Map.of(location, location))
+                .get(location));
         followsTable = file instanceof CsvFile && !kinds.isEmpty();
         if (file instanceof CsvFile text) {
             names.forEach(name -> matchLetterCase(text, name, names));
@@ -73,7 +77,9 @@ final class SentFile {
         }
         VectorSchemaRoot read = rows.getVectorSchemaRoot();
         VectorSchemaRoot marked = new VectorSchemaRoot(
-                new Schema(read.getSchema().getFields(), Map.of(Insert.INFERRED_TYPES, "true")), read.getFieldVectors(), 0);
+                new Schema(read.getSchema().getFields(), Map.of(Insert.INFERRED_TYPES, "true")),
+                read.getFieldVectors(),
+                0);
         return new ForwardingReader(rows, allocator) {
             @Override
             public VectorSchemaRoot getVectorSchemaRoot() {

@@ -1,7 +1,11 @@
 package dev.rabbet.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rabbet.client.ClientSettings;
+import dev.rabbet.client.RabbetClient;
+import dev.rabbet.client.StoredTable;
 import dev.rabbet.engine.type.Type;
+import dev.rabbet.files.TerminalText;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -16,10 +20,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import dev.rabbet.client.ClientSettings;
-import dev.rabbet.client.RabbetClient;
-import dev.rabbet.client.StoredTable;
-import dev.rabbet.files.TerminalText;
 import picocli.CommandLine.ScopeType;
 
 /** {@code rabbet table}: the tables of a running server. */
@@ -72,11 +72,15 @@ final class TableCommand {
     }
 
     @Command(description = "Make or replace a memory table from a CSV, Parquet or Arrow file.")
-    void load(@Parameters(paramLabel = "TABLE") String table, @Parameters(paramLabel = "FILE") String file, @Mixin CsvFlags csv)
+    void load(
+            @Parameters(paramLabel = "TABLE") String table,
+            @Parameters(paramLabel = "FILE") String file,
+            @Mixin CsvFlags csv)
             throws IOException {
         connected((client, allocator) -> {
             try (Progress progress = new Progress();
-                    ArrowReader rows = new SentFile(file, csv, progress, List.of(), new Schema(List.of())).read(allocator)) {
+                    ArrowReader rows =
+                            new SentFile(file, csv, progress, List.of(), new Schema(List.of())).read(allocator)) {
                 long count = client.put(table, rows);
                 progress.close();
                 print("loaded " + count + " rows into " + table);
@@ -87,25 +91,40 @@ final class TableCommand {
     @Command(description = "Make a stored table, which shows one row for each key.")
     void create(
             @Parameters(paramLabel = "TABLE") String table,
-            @Option(names = "--key", paramLabel = "COLUMNS", required = true, split = ",", description = "What identifies a row.")
+            @Option(
+                            names = "--key",
+                            paramLabel = "COLUMNS",
+                            required = true,
+                            split = ",",
+                            description = "What identifies a row.")
                     List<String> key,
             @Option(names = "--version-column", paramLabel = "COLUMN", description = "The row with the highest wins.")
-                    @Nullable String version,
-            @Option(names = "--deleted-column", paramLabel = "COLUMN", description = "True or non-zero deletes the key.")
-                    @Nullable String deleted,
-            @Option(names = "--partition-by", paramLabel = "SQL", description = "Groups rows into parts.")
-                    @Nullable String partitionBy)
+                    @Nullable
+                    String version,
+            @Option(
+                            names = "--deleted-column",
+                            paramLabel = "COLUMN",
+                            description = "True or non-zero deletes the key.")
+                    @Nullable
+                    String deleted,
+            @Option(names = "--partition-by", paramLabel = "SQL", description = "Groups rows into parts.") @Nullable
+                    String partitionBy)
             throws IOException {
         connected((client, _) -> client.create(table, new StoredTable(key, version, deleted, partitionBy, true)));
     }
 
     @Command(description = "Insert a CSV, Parquet or Arrow file into a stored table, all or none.")
-    void insert(@Parameters(paramLabel = "TABLE") String table, @Parameters(paramLabel = "FILE") String file, @Mixin CsvFlags csv)
+    void insert(
+            @Parameters(paramLabel = "TABLE") String table,
+            @Parameters(paramLabel = "FILE") String file,
+            @Mixin CsvFlags csv)
             throws IOException {
         connected((client, allocator) -> {
-            JsonNode definition = client.act("describe", SpecFlags.JSON.createObjectNode().put("table", table));
+            JsonNode definition =
+                    client.act("describe", SpecFlags.JSON.createObjectNode().put("table", table));
             List<String> named = Stream.concat(
-                            definition.path("key").valueStream(), Stream.of(definition.path("version"), definition.path("deleted")))
+                            definition.path("key").valueStream(),
+                            Stream.of(definition.path("version"), definition.path("deleted")))
                     .filter(JsonNode::isTextual)
                     .map(JsonNode::textValue)
                     .toList();
@@ -126,8 +145,10 @@ final class TableCommand {
     @Command(description = "Keep an index for later joins.")
     void prepare(
             @Parameters(paramLabel = "TABLE") String table,
-            @Option(names = "--on", paramLabel = "COLUMNS", split = ",", description = "The joins' keys.") @Nullable List<String> on,
-            @Option(names = "--time", paramLabel = "COLUMN", description = "Their time, for asof and window.") @Nullable String time)
+            @Option(names = "--on", paramLabel = "COLUMNS", split = ",", description = "The joins' keys.") @Nullable
+                    List<String> on,
+            @Option(names = "--time", paramLabel = "COLUMN", description = "Their time, for asof and window.") @Nullable
+                    String time)
             throws IOException {
         connected((client, _) -> client.prepare(table, on == null ? List.of() : on, time));
     }

@@ -1,6 +1,10 @@
 package dev.rabbet.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rabbet.client.RabbetClient;
+import dev.rabbet.files.TableFile;
+import dev.rabbet.files.TableFileException;
+import dev.rabbet.files.csv.CsvOutput;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,17 +22,12 @@ import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import dev.rabbet.client.RabbetClient;
-import dev.rabbet.files.TableFile;
-import dev.rabbet.files.TableFileException;
-import dev.rabbet.files.TerminalText;
-import dev.rabbet.files.csv.CsvOutput;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 import picocli.CommandLine.Spec;
 
@@ -44,13 +43,19 @@ final class TableJoinCommand implements Callable<Integer> {
     @Parameters(arity = "0..2", paramLabel = "LEFT RIGHT", hideParamSyntax = true, description = "Names of tables.")
     private List<String> names = new ArrayList<>();
 
-    @Option(names = {"-o", "--output"}, paramLabel = "OUT", description = "A file, as for rabbet join. By default, standard output.")
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "OUT",
+            description = "A file, as for rabbet join. By default, standard output.")
     private String output = "-";
 
     @Option(names = "--spec", paramLabel = "FILE", description = "A spec, as JSON. Flags replace its fields.")
     private @Nullable Path specFile;
 
-    @Option(names = "--table", paramLabel = "NAME=PATH", description = "A file to send, as a table for this join alone.")
+    @Option(
+            names = "--table",
+            paramLabel = "NAME=PATH",
+            description = "A file to send, as a table for this join alone.")
     private Map<String, String> locations = new LinkedHashMap<>();
 
     @Option(names = "--escape-formulas", description = "In CSV output, put ' before text that a spreadsheet would run.")
@@ -105,7 +110,9 @@ final class TableJoinCommand implements Callable<Integer> {
         Set<String> keys = spec.keysAndTimes().map(SpecTree.SideColumn::name).collect(Collectors.toSet());
         Map<String, TableFile> files = new InputFiles(csv, keys, progress).open(locations);
         Map<String, TableFile> all = new HashMap<>(files);
-        client.tables().forEach(table -> all.putIfAbsent(table.name(), new Served(table.name(), table.bytes(), table.schema(), client)));
+        client.tables()
+                .forEach(table ->
+                        all.putIfAbsent(table.name(), new Served(table.name(), table.bytes(), table.schema(), client)));
         CsvTyping typing = new CsvTyping(spec, all);
         typing.matchLetterCase();
         typing.requireUnambiguous();

@@ -106,7 +106,8 @@ final class Contents implements AutoCloseable {
             return keep == Keep.VISIBLE ? List.of(known, manifest.inserts()) : manifest;
         }
 
-        @Override public List<Integer> key() {
+        @Override
+        public List<Integer> key() {
             return known.key();
         }
 

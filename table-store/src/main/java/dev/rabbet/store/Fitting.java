@@ -1,11 +1,10 @@
 package dev.rabbet.store;
 
-import dev.rabbet.engine.column.BytesColumn;
-import dev.rabbet.engine.type.Scale;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.Suggestions;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.Bitmaps;
+import dev.rabbet.engine.column.BytesColumn;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.ListColumn;
 import dev.rabbet.engine.column.StructColumn;
@@ -14,6 +13,7 @@ import dev.rabbet.engine.type.Casts;
 import dev.rabbet.engine.type.CommonType;
 import dev.rabbet.engine.type.Fields;
 import dev.rabbet.engine.type.Kind;
+import dev.rabbet.engine.type.Scale;
 import dev.rabbet.engine.type.Type;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -56,9 +56,9 @@ final class Fitting {
             }
             Field source = arriving.getFields().get(position);
             Conversion conversion = conversion(Encodings.plain(source), Encodings.plain(target));
- if (conversion == null && arriving.getCustomMetadata().containsKey(Insert.INFERRED_TYPES)) {
-    conversion = narrowing(Encodings.plain(source), Encodings.plain(target));
- }
+            if (conversion == null && arriving.getCustomMetadata().containsKey(Insert.INFERRED_TYPES)) {
+                conversion = narrowing(Encodings.plain(source), Encodings.plain(target));
+            }
             if (conversion == null) {
                 throw RabbetException.invalid("the column \"" + target.getName() + "\" is " + Type.of(source)
                         + ", which does not always fit the table's " + Type.of(target) + "; cast it first");
@@ -105,11 +105,14 @@ final class Fitting {
             Column cast = Casts.cast(source, target, values, scope);
             if (target.kind() != Kind.FLOAT) {
                 Column before = Scale.of(source).anchor(values, scope).column();
-                Column after = Scale.of(source).anchor(Casts.cast(target, source, cast, scope), scope).column();
+                Column after = Scale.of(source)
+                        .anchor(Casts.cast(target, source, cast, scope), scope)
+                        .column();
                 for (int row = 0; row < values.length(); row++) {
                     if (SortKeys.compare(before, row, after, row) != 0) {
                         Column text = Casts.cast(source, Type.TEXT, values.slice(row, 1, scope), scope);
-                        throw RabbetException.invalid(((BytesColumn) text).text(0) + " does not fit the table's " + target);
+                        throw RabbetException.invalid(
+                                ((BytesColumn) text).text(0) + " does not fit the table's " + target);
                     }
                 }
             }

@@ -1,9 +1,9 @@
 """Times `rabbet.spark.join` against the ways to write the same join in plain Spark, in one session.
 
-    python bench/spark.py [--rows 2000000] [--runs 1] [--master 'local[*]'] [WORKLOAD ...]
+    python bench/spark.py [--rows 2000000] [--runs 2] [--master 'local[*]'] [WORKLOAD ...]
 
 Every way reads the same Parquet files and ends in one row of sums over all its columns, and those must agree. A time
-includes declaring the join, and is the best of its runs, after one on a twentieth of the rows.
+includes declaring the join, and is the best of its runs, after the first workload has warmed both JVMs.
 """
 
 import argparse
@@ -112,6 +112,8 @@ WORKLOADS = {
     ),
 }
 
+BY_DEFAULT = ["asof", "range", "equal-shuffle", "equal-broadcast"]
+
 
 def load(session: SparkSession, folder: Path, rows: int) -> None:
     """Makes the tables and their views. No table repeats a time, so every join has one answer."""
@@ -133,7 +135,7 @@ def load(session: SparkSession, folder: Path, rows: int) -> None:
     }
     for name, columns in tables.items():
         table = pa.table(columns)
-        path = folder / f"{name}-{rows}"
+        path = folder / name
         pq.write_to_dataset(table, path, max_rows_per_file=(size := max(rows // FILES, 1)), row_group_size=size)
         session.read.parquet(str(path)).createOrReplaceTempView(name)
 
@@ -187,14 +189,16 @@ def race(session: SparkSession, workload: Workload, runs: int) -> dict[str, tupl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
+    parser.add_argument(
+        "workloads", nargs="*", metavar="WORKLOAD", help=f"of {list(WORKLOADS)}; by default {BY_DEFAULT}"
+    )
     parser.add_argument("--rows", type=int, default=2_000_000, help="in each large table")
-    parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument("--runs", type=int, default=2)
     parser.add_argument("--master", default="local[*]", help="the files are local, so this must be too")
     arguments = parser.parse_args()
     if unknown := set(arguments.workloads) - set(WORKLOADS):
         parser.error(f"there is no workload {min(unknown)}")
-    chosen = {name: WORKLOADS[name] for name in arguments.workloads or WORKLOADS}
+    chosen = {name: WORKLOADS[name] for name in arguments.workloads or BY_DEFAULT}
     settings = {
         "spark.master": arguments.master,
         "spark.driver.memory": "4g",
@@ -202,15 +206,14 @@ def main() -> None:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "OFF",
+        "spark.rabbet.serverFlags": "--cold",
         "spark.sql.join.asofJoin.enabled": "true",
     }
     with tempfile.TemporaryDirectory() as folder, SparkSession.builder.config(map=settings).getOrCreate() as session:
         session.conf.set("spark.sql.shuffle.partitions", 4 * session.sparkContext.defaultParallelism)
-        load(session, Path(folder), arguments.rows // 20)
-        for workload in chosen.values():
-            for way in list(ways(session, workload).values())[:2]:
-                timed(session, way, 3600)
         load(session, Path(folder), arguments.rows)
+        for way in list(ways(session, next(iter(chosen.values()))).values())[:2]:
+            timed(session, way, 3600)
         for name, workload in chosen.items():
             results = race(session, workload, arguments.runs)
             own = results.pop("Rabbet")[0]

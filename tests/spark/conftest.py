@@ -41,7 +41,9 @@ def spark(spark_folder):
         if "rabbet._keeper" in (words := process.info["cmdline"] or []) and str(spark_folder) in " ".join(words)
     ]
     servers = [child for keeper in keepers for child in keeper.children()]
+    started = len(list(spark_folder.rglob("rabbet/server.json")))
     session.stop()
+    assert len(servers) == started
     assert eventually(lambda: not any(server.is_running() for server in servers), seconds=30)
 
 

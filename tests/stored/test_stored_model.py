@@ -139,3 +139,16 @@ def test_unmerged_rows_show_until_they_are_merged_away(tiny, options):
     tiny.act("optimize", {"table": "t"})
     assert tiny.get({"table": "t", "final": False})["gone"].to_pylist() == [True] * 50
     assert tiny.get({"table": "t"}).num_rows == 0
+
+
+@pytest.mark.parametrize("keys", [range(32), [7] * 200], ids=["snapshots", "one key"])
+def test_parts_that_all_start_at_one_key_are_read_and_merged(tiny, keys):
+    tiny.act("create", {"table": "t", "key": ["k"], "background_merges": False})
+    for day in range(8):
+        tiny.insert("t", pa.table({"k": list(keys), "day": [day] * len(keys)}))
+    latest = [{"k": key, "day": 7} for key in sorted(set(keys))]
+
+    assert tiny.get({"table": "t"}).to_pylist() == latest
+    tiny.act("optimize", {"table": "t"})
+    assert tiny.get({"table": "t"}).to_pylist() == latest
+    tiny.act("drop", {"table": "t"})

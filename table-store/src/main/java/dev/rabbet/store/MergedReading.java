@@ -95,7 +95,10 @@ class MergedReading implements Snapshot.Reading {
         long bytes = 0;
         for (PartFile.Block block : all) {
             boolean isFull = rows >= 2L * execution.tuning().morselRows() || bytes >= PIECE_BYTES;
-            if (isFull && Arrays.compareUnsigned(block.first(), low) > 0) {
+            // A piece must hold a key, which one that ends where all its blocks start would not.
+            if (isFull
+                    && Arrays.compareUnsigned(block.first(), low) > 0
+                    && Arrays.compareUnsigned(block.first(), all.getFirst().first()) > 0) {
                 pieces.add(new KeyRange(low, block.first()));
                 low = block.first();
                 rows = 0;

@@ -360,7 +360,16 @@ public final class StoredTable {
     /** Deletes it; the files go once the reads that have begun are done. */
     void drop() {
         synchronized (changing) {
-            folder.drop();
+            try {
+                folder.drop();
+            } catch (RabbetException e) {
+                // The mark may be on disk, and the next start would then delete whatever was inserted after it.
+                close(
+                        RabbetException.exhausted(
+                                "the stored table \"" + definition.table()
+                                        + "\" could not be dropped cleanly; drop it again, or restart the server to see whether it is gone"));
+                throw e;
+            }
             synchronized (this) {
                 current.files().values().forEach(file -> file.setListed(false));
                 close(folder.gone());

@@ -10,13 +10,14 @@ import statistics
 import subprocess
 import time
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import flight
 
 KEYS = 100_000
 EVENTS = 20_000
-ROW = pa.struct({"k": pa.int64(), "v": pa.int64()})
+ROW = pa.struct([("k", pa.int64()), ("v", pa.int64())])
 SCHEMA = pa.schema({"a": ROW, "b": ROW})
 SPEC = {"left": {"stream": "a", "keep": "none"}, "right": {"stream": "b", "keep": {"unique": "k"}}, "on": "k"}
 
@@ -26,7 +27,8 @@ def events(stream: str, keys: range) -> pa.RecordBatch:
 
 
 def round_trips(url: str, token: str) -> list[float]:
-    options = flight.FlightCallOptions(headers=[(b"authorization", f"Bearer {token}".encode())])
+    headers: Any = [(b"authorization", f"Bearer {token}".encode())]
+    options = flight.FlightCallOptions(headers=headers)
     singles = [events("a", range(key, key + 1)) for key in range(EVENTS)]
     seconds = []
     with flight.FlightClient(url) as client:

@@ -8,7 +8,7 @@ from rabbet import _shared
 from support.server import ROOT
 
 
-@pytest.mark.parametrize("page", ["python.md", "protocol.md"])
+@pytest.mark.parametrize("page", ["python.md", "protocol.md", "../README.md"])
 def test_examples(page, server, monkeypatch):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     examples = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)

@@ -180,7 +180,7 @@ final class JoinCommand implements Callable<Integer> {
         return tree;
     }
 
-    private static ObjectNode readSpec(Path file) throws IOException {
+    static ObjectNode readSpec(Path file) throws IOException {
         byte[] json;
         try {
             json = Files.readAllBytes(file);

@@ -3,10 +3,8 @@ package dev.rabbet.cli;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rabbet.client.RabbetClient;
 import dev.rabbet.files.TableFile;
-import dev.rabbet.files.TableFileException;
 import dev.rabbet.files.csv.CsvOutput;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -124,22 +122,11 @@ final class TableJoinCommand implements Callable<Integer> {
         if (specFile == null && names.isEmpty()) {
             throw new ParameterException(command.commandLine(), "give one or two tables, or --spec");
         }
-        ObjectNode spec = specFile == null ? SpecFlags.JSON.createObjectNode() : read(specFile);
+        ObjectNode spec = specFile == null ? SpecFlags.JSON.createObjectNode() : JoinCommand.readSpec(specFile);
         for (int index = 0; index < names.size(); index++) {
             spec.put(names.size() == 1 ? "table" : SpecTree.SIDES.get(index), names.get(index));
         }
         SpecFlags.apply(command.commandLine().getParseResult(), spec);
         return new SpecTree(spec);
-    }
-
-    private static ObjectNode read(Path file) throws IOException {
-        try {
-            if (SpecFlags.parse(file.toString(), Files.readAllBytes(file)) instanceof ObjectNode spec) {
-                return spec;
-            }
-        } catch (IOException failure) {
-            throw TableFileException.cannot("read " + file, failure);
-        }
-        throw new CommandException(file + " must hold a JSON object");
     }
 }

@@ -57,7 +57,9 @@ def polars_plan(workload: Workload, frames: dict[str, pl.LazyFrame]) -> pl.LazyF
 def run_polars(workload: Workload, tables: Tables) -> Iterator[Way]:
     plan = polars_plan(workload, {name: pl.DataFrame(table).rechunk().lazy() for name, table in tables.items()})
     yield Way(partial(plan.collect, engine="streaming"), pl.DataFrame.to_arrow)
-    yield Way(partial(plan.collect, engine="in-memory"), pl.DataFrame.to_arrow)
+    # The in-memory engine holds every pair with equal keys before it tests a condition, and runs out of memory.
+    if not ("condition" in workload.spec and workload.spec["on"]):
+        yield Way(partial(plan.collect, engine="in-memory"), pl.DataFrame.to_arrow)
 
 
 def run_acero(workload: Workload, tables: Tables) -> Iterator[Way]:

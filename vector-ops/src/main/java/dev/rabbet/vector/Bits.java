@@ -62,6 +62,16 @@ public final class Bits {
         }
     }
 
+    /** Sets, of {@code length + 1} bits, those where a run of set bits starts or has just ended. */
+    public static void edges(long bitmap, int length, long out) {
+        long carry = 0;
+        for (int word = 0; word < words(length + 1); word++) {
+            long bits = word(bitmap, word, length);
+            setLong(out, word, bits ^ (bits << 1 | carry));
+            carry = bits >>> 63;
+        }
+    }
+
     /** Copies {@code length} bits between any two bit positions, and leaves the bits around them as they were. */
     public static void copy(long from, int fromBit, long to, int toBit, int length) {
         // 56 bits fit in one unaligned word whatever their offset in the first byte.

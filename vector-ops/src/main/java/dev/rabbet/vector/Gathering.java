@@ -35,14 +35,36 @@ public class Gathering {
         }
     }
 
+    /**
+     * The length of each of four parts of an array that are worked on by turns. A core fetches only so far ahead in one
+     * stream, so four move half as much again. Just under a quarter, lest all four want the same cache sets.
+     */
+    private static int quarter(int count) {
+        return count / 4 - count / 256;
+    }
+
     private static void ints(long values, long rows, int count, long out) {
-        for (int i = 0; i < count; i++) {
+        long part = quarter(count);
+        for (int i = 0; i < (int) part; i++) {
+            setInt(out, i, intAt(values, intAt(rows, i)));
+            setInt(out + 4 * part, i, intAt(values, intAt(rows + 4 * part, i)));
+            setInt(out + 8 * part, i, intAt(values, intAt(rows + 8 * part, i)));
+            setInt(out + 12 * part, i, intAt(values, intAt(rows + 12 * part, i)));
+        }
+        for (int i = 4 * (int) part; i < count; i++) {
             setInt(out, i, intAt(values, intAt(rows, i)));
         }
     }
 
     private static void longs(long values, long rows, int count, long out) {
-        for (int i = 0; i < count; i++) {
+        long part = quarter(count);
+        for (int i = 0; i < (int) part; i++) {
+            setLong(out, i, longAt(values, intAt(rows, i)));
+            setLong(out + 8 * part, i, longAt(values, intAt(rows + 4 * part, i)));
+            setLong(out + 16 * part, i, longAt(values, intAt(rows + 8 * part, i)));
+            setLong(out + 24 * part, i, longAt(values, intAt(rows + 12 * part, i)));
+        }
+        for (int i = 4 * (int) part; i < count; i++) {
             setLong(out, i, longAt(values, intAt(rows, i)));
         }
     }
@@ -100,6 +122,42 @@ public class Gathering {
                 Memory.copy(values + row * width, out + (long) i * width, width);
             }
         }
+    }
+
+    /** Copies the runs {@code [edges[0], edges[1])}, {@code [edges[2], edges[3])} and so on of values, end to end. */
+    public void copyRuns(long values, int width, long edges, int runs, long out) {
+        long to = out;
+        for (int run = 0; run < runs; run++) {
+            long start = intAt(edges, 2L * run);
+            long bytes = (intAt(edges + 4, 2L * run) - start) * width;
+            Memory.copyPadded(values + start * width, to, bytes);
+            to += bytes;
+        }
+    }
+
+    /**
+     * Writes the 32-bit offsets of some runs of text laid end to end, and the edges of the runs' bytes.
+     *
+     * @return the runs' bytes
+     */
+    public int offsetRuns(long offsets, long edges, int runs, long outOffsets, long outEdges) {
+        int total = 0;
+        long to = outOffsets + 4;
+        setInt(outOffsets, 0, 0);
+        for (int run = 0; run < runs; run++) {
+            int start = intAt(edges, 2L * run);
+            int size = intAt(edges + 4, 2L * run) - start;
+            int first = intAt(offsets, start);
+            int last = intAt(offsets, (long) start + size);
+            setInt(outEdges, 2L * run, first);
+            setInt(outEdges + 4, 2L * run, last);
+            for (int i = 0; i < size; i++) {
+                setInt(to, i, intAt(offsets + 4L * start + 4, i) + total - first);
+            }
+            total += last - first;
+            to += 4L * size;
+        }
+        return total;
     }
 
     /**

@@ -120,7 +120,7 @@ public class Searching {
     }
 
     /** All ones if {@code word > target}. Arithmetic, because C2 turns an unpredictable select back into a branch. */
-    private static long isAbove(long word, long target) {
+    public static long isAbove(long word, long target) {
         long difference = target - word;
         return (difference ^ ((target ^ word) & (difference ^ target))) >> 63;
     }

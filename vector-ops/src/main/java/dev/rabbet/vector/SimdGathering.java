@@ -1,7 +1,9 @@
 package dev.rabbet.vector;
 
 import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.setInt;
 
+import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.LongVector;
 import jdk.incubator.vector.VectorSpecies;
 
@@ -24,6 +26,54 @@ final class SimdGathering extends Gathering {
                     .and(present)
                     .intoMemorySegment(Lanes.ALL, out + i * width, Lanes.ORDER);
         }
+    }
+
+    // Whole vectors, so that a short run costs no branch; the next run overwrites the excess.
+    @Override
+    public void copyRuns(long values, int width, long edges, int runs, long out) {
+        long to = out;
+        for (int run = 0; run < runs; run++) {
+            long start = intAt(edges, 2L * run);
+            long from = values + start * width;
+            long bytes = (intAt(edges + 4, 2L * run) - start) * width;
+            long done = 0;
+            do {
+                for (int at = 0; at < Memory.PADDING; at += Lanes.LONGS.vectorByteSize()) {
+                    LongVector.fromMemorySegment(Lanes.LONGS, Lanes.ALL, from + done + at, Lanes.ORDER)
+                            .intoMemorySegment(Lanes.ALL, to + done + at, Lanes.ORDER);
+                }
+                done += Memory.PADDING;
+            } while (done < bytes);
+            to += bytes;
+        }
+    }
+
+    @Override
+    public int offsetRuns(long offsets, long edges, int runs, long outOffsets, long outEdges) {
+        int total = 0;
+        long to = outOffsets + 4;
+        setInt(outOffsets, 0, 0);
+        for (int run = 0; run < runs; run++) {
+            long from = offsets + 4L * intAt(edges, 2L * run);
+            long bytes = offsets + 4L * intAt(edges + 4, 2L * run) - from;
+            int first = intAt(from, 0);
+            int last = intAt(from + bytes, 0);
+            setInt(outEdges, 2L * run, first);
+            setInt(outEdges + 4, 2L * run, last);
+            IntVector shift = IntVector.broadcast(Lanes.INTS, total - first);
+            long done = 0;
+            do {
+                for (int at = 0; at < Memory.PADDING; at += Lanes.INTS.vectorByteSize()) {
+                    IntVector.fromMemorySegment(Lanes.INTS, Lanes.ALL, from + 4 + done + at, Lanes.ORDER)
+                            .add(shift)
+                            .intoMemorySegment(Lanes.ALL, to + done + at, Lanes.ORDER);
+                }
+                done += Memory.PADDING;
+            } while (done < bytes);
+            total += last - first;
+            to += bytes;
+        }
+        return total;
     }
 
     @Override

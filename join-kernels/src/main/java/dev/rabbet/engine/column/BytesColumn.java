@@ -70,6 +70,11 @@ public record BytesColumn(int length, @Nullable Buffer validity, Offsets offsets
     public BytesColumn gather(Selection rows, Scope scope) {
         int count = rows.count();
         Buffer gathered = Bitmaps.gather(validity, rows, scope);
+        if (!offsets.wide() && rows.runs() != null) {
+            Buffer ends = scope.ints(count + 1L);
+            Buffer out = rows.runs().copyText(offsets.buffer().address(), data.address(), ends.address(), scope);
+            return new BytesColumn(count, gathered, new Offsets(ends, false), out, longest);
+        }
         if (!offsets.wide()) {
             try (Scope scratch = scope.fork()) {
                 long starts = scratch.ints(count).address();

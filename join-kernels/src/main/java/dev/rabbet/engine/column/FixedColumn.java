@@ -38,7 +38,9 @@ public record FixedColumn(int length, @Nullable Buffer validity, int width, Buff
     @Override
     public FixedColumn gather(Selection rows, Scope scope) {
         Buffer out = scope.allocate((long) rows.count() * width);
-        if (rows.present() == null) {
+        if (rows.runs() != null) {
+            rows.runs().copy(address(), width, out.address());
+        } else if (rows.present() == null) {
             Kernels.GATHERING.gather(address(), width, rows.address(), rows.count(), out.address());
         } else {
             Kernels.GATHERING.gatherOrZero(address(), width, rows.address(), rows.count(), out.address());

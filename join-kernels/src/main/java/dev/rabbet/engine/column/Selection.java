@@ -20,12 +20,18 @@ import org.jspecify.annotations.Nullable;
  * @param start the first row of a range
  * @param rows the list; absent for a range
  * @param present which entries of the list are not -1; absent if all are
+ * @param runs the list once more, if it is mostly runs of neighbours
  */
 public record Selection(
         int start,
         int count,
         @Nullable Buffer rows,
-        @Nullable Buffer present) {
+        @Nullable Buffer present,
+        @Nullable Runs runs) {
+    Selection(int start, int count, @Nullable Buffer rows, @Nullable Buffer present) {
+        this(start, count, rows, present, null);
+    }
+
     public static Selection range(int start, int count) {
         return new Selection(start, count, null, null);
     }
@@ -60,7 +66,7 @@ public record Selection(
         }
         Buffer rows = scope.ints(count);
         Kernels.SELECTING.positions(bitmap.address(), length, 0, rows.address());
-        return of(rows, count);
+        return new Selection(0, count, rows, null, Runs.of(bitmap, length, count, scope));
     }
 
     public boolean isRange() {
@@ -103,6 +109,11 @@ public record Selection(
         Buffer out = scope.ints(picks.count);
         if (rows == null) {
             shift(picks.address(), picks.count, start, out.address());
+            return new Selection(
+                    0, picks.count, out, picks.present, picks.runs == null ? null : picks.runs.shifted(start));
+        }
+        if (picks.runs != null) {
+            picks.runs.copy(rows.address(), 4, out.address());
         } else if (picks.present == null) {
             Kernels.GATHERING.gather(rows.address(), 4, picks.address(), picks.count, out.address());
         } else {
@@ -157,5 +168,6 @@ public record Selection(
     public void holdIn(Scope scope) {
         scope.hold(rows);
         scope.hold(present);
+        scope.hold(runs == null ? null : runs.edges());
     }
 }

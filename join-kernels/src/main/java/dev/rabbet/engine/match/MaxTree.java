@@ -2,10 +2,12 @@ package dev.rabbet.engine.match;
 
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
 import static dev.rabbet.vector.Memory.setLong;
 
 import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.vector.Searching;
 
 /**
  * Finds the positions whose word is at least some value, last first, skipping the rest eight, 64, 512... at a time.
@@ -73,6 +75,30 @@ final class MaxTree {
             }
         }
         return index >= start ? index : -1;
+    }
+
+    /**
+     * As {@link #previous} for many spans that are known to hold no more than their last position, as among intervals
+     * that do not overlap. No branch depends on a word, so the rows' cache misses overlap.
+     *
+     * @return false, leaving {@code out} void, if some span may hold an earlier position
+     */
+    boolean lastAlone(Spans spans, long leasts, long out) {
+        long starts = spans.starts().address();
+        long ends = spans.ends().address();
+        long earlier = 0;
+        for (int row = 0; row < spans.rows(); row++) {
+            long last = intAt(ends, row) - 1L;
+            long hasOne = (intAt(starts, row) - last - 1) >> 63;
+            long hasTwo = (intAt(starts, row) - last) >> 63;
+            long least = longAt(leasts, row);
+            earlier |= hasTwo & ~Searching.isAbove(least, longAt(runningMax, (last - 1) & hasTwo));
+            // If no earlier word reaches, the running maximum does only if the last word does, and it is in cache now.
+            long words = levels[0] + ((runningMax - levels[0]) & hasTwo);
+            long reaches = hasOne & ~Searching.isAbove(least, longAt(words, last & hasOne));
+            setInt(out, row, (int) (last | ~reaches));
+        }
+        return earlier == 0;
     }
 
     /** How many levels there are; the top one has one node. */

@@ -1,5 +1,7 @@
 package dev.rabbet.engine.match;
 
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setLong;
 import static java.util.Objects.requireNonNull;
 
 import dev.rabbet.engine.column.Bitmaps;
@@ -88,15 +90,20 @@ public final class RangeMatcher implements Matcher {
             receiver.accept(driving, spans);
             return;
         }
-        Cut cut = secondCut(driving, spans);
+        long leasts = leasts(driving, spans);
+        Buffer lasts = driving.scope().ints(spans.rows());
+        if (second != null && second.tree().lastAlone(spans, leasts, lasts.address())) {
+            receiver.accept(driving, spans.at(lasts));
+            return;
+        }
         FoundRows found = new FoundRows(driving, use == Use.ALL_IN_ROW_ORDER, execution, receiver);
         for (int row = 0; row < spans.rows(); row++) {
-            if (second == null || cut == null) {
+            if (second == null) {
                 for (int position = spans.start(row); position < spans.end(row); position++) {
                     found.add(position);
                 }
             } else {
-                search(second, least(second, cut, row), spans.start(row), spans.end(row), found);
+                search(second, longAt(leasts, row), spans.start(row), spans.end(row), found);
             }
             found.endRow(sorted.order());
         }
@@ -105,45 +112,42 @@ public final class RangeMatcher implements Matcher {
     /** Which rows have more than {@code limit} candidates, in time that follows the limit. */
     Buffer exceeding(Frame driving, long limit) {
         Spans spans = spans(driving);
-        Cut cut = secondCut(driving, spans);
+        long leasts = leasts(driving, spans);
         return Bitmaps.where(
                 spans.rows(),
                 row -> {
-                    if (second == null || cut == null || spans.size(row) <= limit) {
+                    if (second == null || spans.size(row) <= limit) {
                         return spans.size(row) > limit;
                     }
                     int position = spans.end(row);
                     for (long count = 0; count <= limit && position >= 0; count++) {
-                        position = second.tree().previous(spans.start(row), position, least(second, cut, row));
+                        position = second.tree().previous(spans.start(row), position, longAt(leasts, row));
                     }
                     return position >= 0;
                 },
                 driving.scope());
     }
 
-    /** The second bound's cut, if there is one. Empties the spans of the rows for which no value lies beyond it. */
-    private @Nullable Cut secondCut(Frame driving, Spans spans) {
+    /**
+     * For each row, the least word of the tree that satisfies the second bound, if there is such a bound. Empties the
+     * spans of the rows for which no word does.
+     */
+    private long leasts(Frame driving, Spans spans) {
         if (second == null) {
-            return null;
+            return 0;
         }
         Cut cut = second.bound().cut(second.axis(), driving);
         boolean upper = second.bound().relation().isUpperBound();
-        spans.keepOnly(
-                Bitmaps.where(
-                        spans.rows(),
-                        row -> !cut.words().isNull(row)
-                                && (upper ? !cut.isBelowAll(row) : cut.word(row) != Long.MAX_VALUE),
-                        driving.scope()),
-                driving.scope());
-        return cut;
-    }
-
-    /** The least word of the tree that satisfies the second bound. */
-    private static long least(Second on, Cut cut, int row) {
-        if (on.bound().relation().isUpperBound()) {
-            return ~cut.word(row);
+        long leasts = driving.scope().words(spans.rows()).address();
+        for (int row = 0; row < spans.rows(); row++) {
+            long word = cut.word(row);
+            setLong(leasts, row, upper ? ~word : cut.isBelowAll(row) ? Long.MIN_VALUE : word + 1);
+            if (upper ? cut.isBelowAll(row) : word == Long.MAX_VALUE) {
+                spans.set(row, 0, 0);
+            }
         }
-        return cut.isBelowAll(row) ? Long.MIN_VALUE : cut.word(row) + 1;
+        spans.keepOnly(cut.words().validity(), driving.scope());
+        return leasts;
     }
 
     private void search(Second on, long least, int start, int end, FoundRows found) {

@@ -1,0 +1,50 @@
+package dev.rabbet.engine.column;
+
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.vector.Bits;
+import dev.rabbet.vector.Kernels;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rising rows as runs of neighbours, which are copied whole: rows {@code 10 11 12 14 15} are the edges {@code 0 3 4 6}
+ * from row 10. Each run costs a branch that cannot be foreseen, so short runs lose to a gather.
+ */
+public record Runs(int first, int count, Buffer edges) {
+    private static final int LEAST_MEAN_ROWS = 6;
+
+    /** The runs of a bitmap's {@code rows} set bits, if they are long enough to pay. */
+    static @Nullable Runs of(Buffer bitmap, int length, int rows, Scope scope) {
+        if (rows < length / 2) {
+            return null;
+        }
+        long bits = scope.bits(length + 1).address();
+        Bits.edges(bitmap.address(), length, bits);
+        int count = Bits.count(bits, length + 1) / 2;
+        if (count > rows / LEAST_MEAN_ROWS) {
+            return null;
+        }
+        Buffer edges = scope.ints(2L * count);
+        Kernels.SELECTING.positions(bits, length + 1, 0, edges.address());
+        return new Runs(0, count, edges);
+    }
+
+    Runs shifted(int rows) {
+        return new Runs(first + rows, count, edges);
+    }
+
+    void copy(long values, int width, long out) {
+        Kernels.GATHERING.copyRuns(values + (long) first * width, width, edges.address(), count, out);
+    }
+
+    /** Copies text with 32-bit offsets, and returns its bytes. */
+    Buffer copyText(long offsets, long data, long outOffsets, Scope scope) {
+        try (Scope scratch = scope.fork()) {
+            long byteEdges = scratch.ints(2L * count).address();
+            Buffer out = scope.allocate(
+                    Kernels.GATHERING.offsetRuns(offsets + 4L * first, edges.address(), count, outOffsets, byteEdges));
+            Kernels.GATHERING.copyRuns(data, 1, byteEdges, count, out.address());
+            return out;
+        }
+    }
+}

@@ -13,21 +13,21 @@ final class BackgroundMerges implements AutoCloseable {
     private final Workshop workshop;
     private final ExecutorService thread = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().name("rabbet-merges").daemon().factory());
-    private final Set<StoredTable> queued = new HashSet<>();
+    private final Set<TableMerges> queued = new HashSet<>();
     private @Nullable Execution running;
 
     BackgroundMerges(Workshop workshop) {
         this.workshop = workshop;
     }
 
-    /** Gives the table a turn, if it wants background merges. A merge that succeeds asks for the next. */
-    synchronized void consider(StoredTable table) {
-        if (table.definition().backgroundMerges() && !thread.isShutdown() && queued.add(table)) {
+    /** Gives the table a turn. A merge that succeeds asks for the next. */
+    synchronized void consider(TableMerges table) {
+        if (!thread.isShutdown() && queued.add(table)) {
             thread.execute(() -> merge(table));
         }
     }
 
-    private void merge(StoredTable table) {
+    private void merge(TableMerges table) {
         try (Execution execution = workshop.begin()) {
             synchronized (this) {
                 if (!queued.remove(table)) {

@@ -3,12 +3,14 @@ package dev.rabbet.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.match.PreparedIndex;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.table.ColumnRange;
 import dev.rabbet.engine.table.Prepared;
 import dev.rabbet.engine.table.Snapshot;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +30,8 @@ final class Contents implements AutoCloseable {
     private final Holders holders = new Holders(this::free);
 
     /** Takes over the resident rows, and becomes a holder of those files, by name, that the manifest lists. */
-    Contents(Manifest manifest, @Nullable Layout layout, Map<String, PartFile> files, @Nullable Resident resident) {
+    private Contents(
+            Manifest manifest, @Nullable Layout layout, Map<String, PartFile> files, @Nullable Resident resident) {
         this.manifest = manifest;
         this.layout = layout;
         this.resident = resident;
@@ -37,6 +40,52 @@ final class Contents implements AutoCloseable {
                 .collect(Collectors.toMap(
                         name -> name, name -> requireNonNull(files.get(name)).retain()));
         rows = manifest.parts().stream().mapToLong(part -> part.file().rows()).sum();
+    }
+
+    /** What a folder holds at a start, once the parts that its manifest does not list are deleted. */
+    static Contents open(Folder folder, Manifest manifest) {
+        Map<String, PartFile> files = new HashMap<>();
+        manifest.parts().forEach(part -> files.put(part.file().name(), new PartFile(folder, part.file())));
+        files.values().forEach(file -> file.setListed(true));
+        folder.deletePartsOtherThan(files.keySet());
+        try {
+            return new Contents(manifest, manifest.layout(), files, null);
+        } finally {
+            files.values().forEach(PartFile::close);
+        }
+    }
+
+    /** Those of a later manifest, which may list added files, with no rows in memory. */
+    Contents next(Manifest later, @Nullable Layout columns, Collection<PartFile> added) {
+        Map<String, PartFile> all = new HashMap<>(files);
+        added.forEach(file -> all.put(file.summary().name(), file));
+        return new Contents(later, columns, all, null);
+    }
+
+    /** The same, with rows in memory, which it takes over. */
+    Contents with(@Nullable Resident inMemory) {
+        return new Contents(manifest, layout, files, inMemory);
+    }
+
+    /** Reads all the rows into memory, under all the manifest's indexes; none if it has none. */
+    @Nullable
+    Resident load(Execution execution) {
+        Layout known = layout;
+        if (known == null || manifest.prepared().isEmpty()) {
+            return null;
+        }
+        List<PreparedIndex.Columns> indexes = manifest.prepared().stream()
+                .map(index -> index.columns(known.shown()))
+                .toList();
+        return new Resident(known, indexes).after(runs(manifest.parts()), execution);
+    }
+
+    Listing listing() {
+        return new Listing(
+                manifest.definition().table(),
+                layout == null ? new Schema(List.of()) : layout.shown(),
+                rows,
+                manifest.parts().stream().mapToLong(part -> part.file().bytes()).sum());
     }
 
     Manifest manifest() {

@@ -60,7 +60,7 @@ final class Encodings {
         };
     }
 
-    static Column withItems(ListColumn list, Column items) {
+    private static Column withItems(ListColumn list, Column items) {
         return new ListColumn(list.length(), list.validity(), list.offsets(), items, list.fixedSize(), list.longest());
     }
 

@@ -6,6 +6,8 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +41,20 @@ record Manifest(
         return new Manifest(FORMAT, definition, null, 0, 0, List.of(), List.of());
     }
 
-    Manifest afterInsert(Schema columns, long rows) {
+    /** The parts that the next insert's files, by partition, become. */
+    List<Part> nextParts(Map<String, PartFile> files) {
+        return files.entrySet().stream()
+                .map(file -> new Part(
+                        file.getKey(),
+                        inserts + 1,
+                        inserts + 1,
+                        0,
+                        insertedRows,
+                        file.getValue().summary()))
+                .toList();
+    }
+
+    Manifest afterInsert(Schema columns, long rows, List<Part> added) {
         return new Manifest(
                 format,
                 definition,
@@ -47,11 +62,13 @@ record Manifest(
                 inserts + (rows == 0 ? 0 : 1),
                 insertedRows + rows,
                 prepared,
-                parts);
+                Stream.concat(parts.stream(), added.stream()).toList());
     }
 
-    Manifest withParts(List<Part> replacement) {
-        return new Manifest(format, definition, schema, inserts, insertedRows, prepared, replacement);
+    Manifest replacing(Set<Part> old, List<Part> merged) {
+        List<Part> all = Stream.concat(parts.stream().filter(part -> !old.contains(part)), merged.stream())
+                .toList();
+        return new Manifest(format, definition, schema, inserts, insertedRows, prepared, all);
     }
 
     Manifest withIndex(IndexDefinition index) {

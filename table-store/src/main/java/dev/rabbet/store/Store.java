@@ -66,9 +66,7 @@ public final class Store implements AutoCloseable {
     }
 
     private void add(Folder folder, Manifest manifest) {
-        StoredTable table = new StoredTable(folder, manifest, workshop, merges::consider);
-        tables.put(folder.table(), table);
-        merges.consider(table);
+        tables.put(folder.table(), new StoredTable(folder, manifest, workshop, merges));
     }
 
     public boolean has(String name) {
@@ -102,27 +100,29 @@ public final class Store implements AutoCloseable {
         }
         StoredTable table = tables.get(name);
         if (table != null) {
-            table.drop();
+            table.head().drop();
         }
         return table != null && tables.remove(name, table);
     }
 
     public List<Listing> list() {
         return Stream.concat(
-                        tables.values().stream().map(StoredTable::listing),
+                        tables.values().stream().map(table -> table.head().listing()),
                         unreadable.keySet().stream().map(name -> new Listing(name, new Schema(List.of()), -1, -1)))
                 .toList();
     }
 
     /** The memory of the prepared tables' rows and indexes. */
     public long indexBytes() {
-        return tables.values().stream().mapToLong(StoredTable::indexBytes).sum();
+        return tables.values().stream()
+                .mapToLong(table -> table.head().indexBytes())
+                .sum();
     }
 
     @Override
     public void close() {
         merges.close();
-        tables.values().forEach(table -> table.close(RabbetException.cancelled()));
+        tables.values().forEach(table -> table.head().close(RabbetException.cancelled()));
         try {
             lock.close();
         } catch (IOException e) {

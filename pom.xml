@@ -252,6 +252,11 @@
                   <goal>jar</goal>
                 </goals>
                 <configuration>
+                  <!-- The public API. A module with neither package gets no Javadoc. -->
+                  <sourceFileIncludes>
+                    <include>dev/rabbet/engine/*.java</include>
+                    <include>dev/rabbet/client/*.java</include>
+                  </sourceFileIncludes>
                   <doclint>none</doclint>
                   <detectOfflineLinks>false</detectOfflineLinks>
                   <use>false</use>

@@ -127,3 +127,11 @@ def test_a_jar_comes_with_sources_javadoc_and_the_licence(dist, artifact, name):
         ) as jar:
             assert f"dev/rabbet/{name}.{ending}" in jar.namelist()
             assert classifier or "META-INF/LICENSE" in jar.namelist()
+
+
+def test_javadoc_covers_only_the_public_packages(dist):
+    pages = []
+    for path in dist.glob("maven/**/*-javadoc.jar"):
+        with zipfile.ZipFile(path) as jar:
+            pages += [Path(name) for name in jar.namelist() if name.startswith("dev/") and name.endswith(".html")]
+    assert {str(found.parent) for found in pages} == {"dev/rabbet/engine", "dev/rabbet/client"}

@@ -3,7 +3,7 @@
 import duckdb
 import pyarrow.parquet as pq
 import pytest
-from command import join, refusal
+from command import join, refusal, write
 
 LIMIT = ["--memory", "32M"]
 
@@ -58,3 +58,11 @@ def test_the_other_file_waits_on_disk_and_the_order_holds(files, flags, query):
 def test_max_rows_counts_the_whole_result(files):
     flags = ["--on", "id", "--max-rows", "200000", *LIMIT, "-o", "out.arrow"]
     assert "max_rows" in refusal(*reversed(files), *flags)
+
+
+@pytest.mark.parametrize("how", ["full-outer", "FULL OUTER JOIN"])
+def test_a_full_join_in_any_spelling_keeps_the_unmatched_rows_of_the_large_file(how):
+    duckdb.sql("SELECT i AS id FROM range(1000000) t(i)").write_parquet("large.parquet")
+    write("small.csv", "id\n1\n")
+    join("small.csv", "large.parquet", "--on", "id", "--how", how, "--memory", "44M", "-o", "out.parquet")
+    assert pq.read_metadata("out.parquet").num_rows == 1000000

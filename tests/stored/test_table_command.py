@@ -50,6 +50,17 @@ def test_a_stored_table_from_creation_to_drop(table, server):
     assert server.tables() == []
 
 
+def test_a_file_is_read_as_rabbet_join_reads_it(table, server):
+    server.act("create", {"table": "stock", "key": "id"})
+    server.insert("stock", pa.table({"id": range(100), "held": range(100, 200)}))
+    server.act("prepare", {"table": "stock", "on": "id"})
+    server.put("unrelated", pa.table({"price": [1]}))
+    Path("o.csv").write_text("id,Price,day,size\n2.0,1.50,1 Mar 2024,five\n")
+    flags = ["join", "o", "stock", "--table", "o=o.csv", "--on", "id", "--where"]
+    assert table(*flags, "price > 1") == "id,price,day,size,held\n2.0,1.50,1 Mar 2024,five,102\n"
+    table(*flags, "size > 1", fails='line 2 holds "five"')
+
+
 def test_loading_and_listing(table, server):
     rows = pa.table({"k": [1, 2], "name": ["a", None]})
     pq.write_table(rows, "rows.parquet")

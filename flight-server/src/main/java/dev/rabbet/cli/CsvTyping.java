@@ -3,6 +3,7 @@ package dev.rabbet.cli;
 import dev.rabbet.cli.SpecTree.KeyPair;
 import dev.rabbet.cli.SpecTree.TableColumn;
 import dev.rabbet.files.TableFile;
+import dev.rabbet.files.TableFileException;
 import dev.rabbet.files.csv.CsvColumn;
 import dev.rabbet.files.csv.CsvFile;
 import java.util.List;
@@ -12,49 +13,50 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
 
-/** Fits the types of CSV columns, which each file's cells only suggest, to the join that reads them. */
-record CsvTyping(SpecTree spec, Map<String, TableFile> tables) {
+/**
+ * Fits the types of CSV columns, which each file's cells only suggest, to the join that reads them.
+ *
+ * @param served the columns of a server's tables; a file of the same name hides one
+ */
+record CsvTyping(SpecTree spec, Map<String, TableFile> files, Map<String, Schema> served) {
     private record Located(TableFile file, CsvColumn column) {}
 
+    /** Must come before the files are read. */
+    void fit(Destination destination) throws TableFileException {
+        matchLetterCase();
+        for (CsvFile file : csvFiles().toList()) {
+            file.requireUnambiguous(spec::uses);
+        }
+        reconcileKeys();
+        if (destination.isText()) {
+            keepCellsAsWritten();
+        }
+    }
+
     /** The heading ID takes the spec's spelling id, where no column that could be meant has it already. */
-    void matchLetterCase() {
+    private void matchLetterCase() {
         spec.keysAndTimes()
                 .filter(key -> key.side().origin(key.name(), this::has).isEmpty())
                 .forEach(key -> respell(key.name(), key.side().tables()));
         List<String> words = spec.columnWords().toList();
         words.stream()
-                .filter(word -> tables.keySet().stream().noneMatch(table -> has(table, word)))
+                .filter(word -> spec.tables().stream().noneMatch(table -> has(table, word)))
                 .filter(word -> words.stream().filter(word::equalsIgnoreCase).allMatch(word::equals))
                 .forEach(word -> respell(word, spec.tables()));
     }
 
     private void respell(String name, List<String> among) {
         for (String table : among) {
-            if (tables.get(table) instanceof CsvFile file) {
-                List<CsvColumn> alike = file.columns().stream()
-                        .filter(column -> column.name().equalsIgnoreCase(name))
-                        .toList();
-                if (alike.size() == 1) {
-                    alike.getFirst().rename(name);
-                }
-            }
-        }
-    }
-
-    /** Refuses to guess about a column that the answer depends on. */
-    void requireUnambiguous() {
-        for (Located located : columns().toList()) {
-            Optional<String> doubt = located.column().doubt();
-            if (doubt.isPresent() && spec.uses(located.column().name())) {
-                throw new CommandException("in column \"" + located.column().name() + "\" of "
-                        + located.file().name() + ", " + doubt.get());
+            if (files.get(table) instanceof CsvFile file) {
+                file.columnLike(name).ifPresent(column -> column.rename(name));
             }
         }
     }
 
     /** A key is text if its counterpart is, and exact if that is a decimal. One round carries this across one join. */
-    void reconcileKeys() {
+    private void reconcileKeys() {
         List<KeyPair> pairs = spec.keyPairs();
         for (int round = 0; round < pairs.size(); round++) {
             for (KeyPair pair : pairs) {
@@ -69,7 +71,7 @@ record CsvTyping(SpecTree spec, Map<String, TableFile> tables) {
     }
 
     private void follow(TableColumn key, TableColumn counterpart) {
-        if (!(tables.get(key.table()) instanceof CsvFile file)) {
+        if (!(files.get(key.table()) instanceof CsvFile file)) {
             return;
         }
         for (CsvColumn column : file.columns()) {
@@ -85,7 +87,7 @@ record CsvTyping(SpecTree spec, Map<String, TableFile> tables) {
     }
 
     /** For a result that is text again. A column that only passes through need not be converted at all. */
-    void keepCellsAsWritten() {
+    private void keepCellsAsWritten() {
         columns().map(Located::column).forEach(column -> {
             if (spec.fillsDefaults() || spec.uses(column.name())) {
                 column.keepSpelling();
@@ -96,7 +98,11 @@ record CsvTyping(SpecTree spec, Map<String, TableFile> tables) {
     }
 
     /** Adds, to an engine's complaint about text, the cell that made the column text. */
-    String explain(String complaint) {
+    CommandException explained(RuntimeException refusal) {
+        return new CommandException(explain(String.valueOf(refusal.getMessage())));
+    }
+
+    private String explain(String complaint) {
         if (!Pattern.compile("(?i)\\b(text|utf8)\\b").matcher(complaint).find()) {
             return complaint;
         }
@@ -113,11 +119,12 @@ record CsvTyping(SpecTree spec, Map<String, TableFile> tables) {
                 .orElse(complaint);
     }
 
+    private Stream<CsvFile> csvFiles() {
+        return files.values().stream().filter(CsvFile.class::isInstance).map(CsvFile.class::cast);
+    }
+
     private Stream<Located> columns() {
-        return tables.values().stream()
-                .flatMap(table -> table instanceof CsvFile file
-                        ? file.columns().stream().map(column -> new Located(file, column))
-                        : Stream.empty());
+        return csvFiles().flatMap(file -> file.columns().stream().map(column -> new Located(file, column)));
     }
 
     private boolean has(String table, String column) {
@@ -125,8 +132,9 @@ record CsvTyping(SpecTree spec, Map<String, TableFile> tables) {
     }
 
     private Optional<ArrowType> type(TableColumn column) {
-        return Stream.ofNullable(tables.get(column.table()))
-                .flatMap(table -> table.schema().getFields().stream())
+        TableFile file = files.get(column.table());
+        return Stream.ofNullable(file == null ? served.get(column.table()) : file.schema())
+                .flatMap(schema -> schema.getFields().stream())
                 .filter(field -> field.getName().equals(column.column()))
                 .map(Field::getType)
                 .findFirst();

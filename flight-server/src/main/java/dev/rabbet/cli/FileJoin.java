@@ -1,7 +1,10 @@
 package dev.rabbet.cli;
 
+import static dev.rabbet.engine.table.Catalog.STREAM;
+
 import dev.rabbet.engine.Engine;
 import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.spec.How;
 import dev.rabbet.files.ForwardingReader;
 import dev.rabbet.files.TableFile;
 import java.io.Closeable;
@@ -18,8 +21,6 @@ import org.apache.arrow.vector.ipc.ArrowReader;
 
 /** Runs specs over a set of files. One large file is streamed through the engine, and the others are held in memory. */
 final class FileJoin {
-    private static final String STREAM = "$stream";
-
     /** Below this a file is held, if there is ample room, which leaves the engine free to build on either side. */
     private static final long LARGE_BYTES = 256L << 20;
 
@@ -78,8 +79,7 @@ final class FileJoin {
     /** If large: the table that the result follows, or the largest of an inner join that may come in any order. */
     Optional<String> streamed(SpecTree spec) {
         List<String> named = spec.tables();
-        boolean eitherSide =
-                named.size() == 2 && spec.how().equals("inner") && spec.allowsAnyOrder() && !spec.narrows();
+        boolean eitherSide = named.size() == 2 && spec.how() == How.INNER && spec.allowsAnyOrder() && !spec.narrows();
         return (eitherSide ? named.stream().max(Comparator.comparingLong(this::bytes)) : spec.drivingTable())
                 .filter(table -> bytes(table) >= Math.min(LARGE_BYTES, memory / 16))
                 .filter(table -> Collections.frequency(named, table) == 1 && !named.contains(STREAM));

@@ -29,13 +29,16 @@ final class InputFiles {
         this.progress = progress;
     }
 
+    /** What messages call a file. */
+    static String name(String location) {
+        return location.equals("-") ? "standard input" : location;
+    }
+
     /** @param locations a path, or {@code -}, for each table's name */
     Map<String, TableFile> open(Map<String, String> locations) throws IOException {
         // First, so that a mistyped second name is not reported only after a long first file.
         for (String location : locations.values()) {
-            if (!location.equals("-") && !Files.exists(Path.of(location))) {
-                throw new TableFileException("cannot read " + location + ": there is no such file or folder");
-            }
+            requireExists(location);
         }
         Map<String, TableFile> tables = new LinkedHashMap<>();
         for (var location : locations.entrySet()) {
@@ -44,8 +47,15 @@ final class InputFiles {
         return tables;
     }
 
-    private TableFile open(String location) throws IOException {
-        String name = location.equals("-") ? "standard input" : location;
+    private static void requireExists(String location) throws TableFileException {
+        if (!location.equals("-") && !Files.exists(Path.of(location))) {
+            throw new TableFileException("cannot read " + location + ": there is no such file or folder");
+        }
+    }
+
+    TableFile open(String location) throws IOException {
+        requireExists(location);
+        String name = name(location);
         FileFormat format = Files.isDirectory(Path.of(location)) ? FileFormat.PARQUET : FileFormat.of(location);
         Path path = rereadable(name, location);
         return switch (format) {

@@ -2,24 +2,17 @@ package dev.rabbet.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rabbet.engine.Engine;
 import dev.rabbet.engine.EngineSettings;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.files.TableFile;
-import dev.rabbet.files.TableFileException;
 import dev.rabbet.files.TerminalText;
-import dev.rabbet.files.csv.CsvOutput;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
@@ -28,11 +21,8 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code rabbet join}: files in, the engine in this process, a file or standard output out. */
 @Command(
@@ -56,17 +46,8 @@ final class JoinCommand implements Callable<Integer> {
             description = "Files; a folder of Parquet parts; or - for CSV on standard input.")
     private List<String> files = new ArrayList<>();
 
-    @Option(
-            names = {"-o", "--output"},
-            paramLabel = "OUT",
-            description = "A .csv, .tsv, .csv.gz, .parquet, .arrow or .arrows file. By default, standard output.")
-    private String output = "-";
-
-    @Option(names = "--spec", paramLabel = "FILE", description = "A spec, as JSON. Flags replace its fields.")
-    private @Nullable Path specFile;
-
-    @Option(names = "--table", paramLabel = "NAME=PATH", description = "The file for a table that the spec names.")
-    private Map<String, String> locations = new LinkedHashMap<>();
+    @Mixin
+    private JoinFlags flags = new JoinFlags();
 
     @Option(names = "--explain", description = "Print the plan instead of the result.")
     private boolean explain;
@@ -84,37 +65,14 @@ final class JoinCommand implements Callable<Integer> {
     @Option(names = "--threads", paramLabel = "N", description = "By default, one a core.")
     private @Nullable Integer threads;
 
-    @Option(names = "--escape-formulas", description = "In CSV output, put ' before text that a spreadsheet would run.")
-    private boolean escapeFormulas;
-
-    @Mixin
-    private CsvFlags csv = new CsvFlags();
-
-    private CommandSpec command = CommandSpec.create();
-
-    @Spec
-    void setCommand(CommandSpec command) {
-        this.command = command;
-    }
-
     @Override
     public Integer call() throws IOException {
         SpecTree spec = spec();
-        UnaryOperator<String> escape = escapeFormulas ? CsvOutput::escapeFormula : UnaryOperator.identity();
-        try (Destination destination = Destination.open(output, escape);
+        try (Destination destination = flags.destination();
                 Progress progress = new Progress()) {
-            Map<String, TableFile> tables = new InputFiles(
-                            csv,
-                            spec.keysAndTimes().map(SpecTree.SideColumn::name).collect(Collectors.toSet()),
-                            progress)
-                    .open(locations);
-            var typing = new CsvTyping(spec, tables);
-            typing.matchLetterCase();
-            typing.requireUnambiguous();
-            typing.reconcileKeys();
-            if (destination.isText()) {
-                typing.keepCellsAsWritten();
-            }
+            Map<String, TableFile> tables = flags.files(spec, progress);
+            var typing = new CsvTyping(spec, tables, Map.of());
+            typing.fit(destination);
             if (tables.values().stream().mapToLong(TableFile::bytes).sum() >= SIMD_BYTES) {
                 VectorModule.load();
             }
@@ -124,7 +82,7 @@ final class JoinCommand implements Callable<Integer> {
 
                 run(spec, new FileJoin(engine, tables, settings.memoryLimit(), allocator, progress), destination);
             } catch (RabbetException refusal) {
-                throw new CommandException(typing.explain(String.valueOf(refusal.getMessage())));
+                throw typing.explained(refusal);
             }
         }
         return ExitCode.OK;
@@ -152,45 +110,28 @@ final class JoinCommand implements Callable<Integer> {
     }
 
     private SpecTree spec() throws IOException {
-        ObjectNode spec = specFile == null ? SpecFlags.JSON.createObjectNode() : readSpec(specFile);
-        if (files.size() == 2) {
-            for (int index = 0; index < 2; index++) {
-                // A table goes by its file's name, which is then what the engine's messages say.
-                String file = files.get(index);
-                String name = file.equals("-") ? "standard input" : file;
-                name += locations.containsKey(name) ? " (right)" : "";
-                locations.put(name, file);
-                spec.put(SpecTree.SIDES.get(index), name);
-            }
-        } else if (specFile == null || !files.isEmpty()) {
-            throw new ParameterException(command.commandLine(), "give two files, or --spec and --table");
+        if (files.size() == 1 || (files.isEmpty() && !flags.hasSpecFile())) {
+            throw flags.misuse("give two files, or --spec and --table");
         }
-        SpecFlags.apply(command.commandLine().getParseResult(), spec);
-        var tree = new SpecTree(spec);
-        for (String table : tree.tables()) {
+        Map<String, String> locations = flags.locations;
+        List<String> names = new ArrayList<>();
+        for (String file : files) {
+            // A table goes by its file's name, which is then what the engine's messages say.
+            String name = InputFiles.name(file);
+            names.add(locations.containsKey(name) ? name + " (right)" : name);
+            locations.put(names.getLast(), file);
+        }
+        SpecTree spec = flags.spec(names);
+        for (String table : spec.tables()) {
             if (!locations.containsKey(table)) {
+                String given =
+                        locations.isEmpty() ? "" : " (there are only " + String.join(", ", locations.keySet()) + ")";
                 throw new CommandException(
-                        "the spec names the table \"" + table + "\": give it as --table " + table + "=PATH"
-                                + (locations.isEmpty()
-                                        ? ""
-                                        : " (there are only " + String.join(", ", locations.keySet()) + ")"));
+                        "the spec names the table \"" + table + "\": give it as --table " + table + "=PATH" + given);
             }
         }
-        locations.keySet().retainAll(tree.tables());
-        return tree;
-    }
-
-    static ObjectNode readSpec(Path file) throws IOException {
-        byte[] json;
-        try {
-            json = Files.readAllBytes(file);
-        } catch (IOException failure) {
-            throw TableFileException.cannot("read " + file, failure);
-        }
-        if (SpecFlags.parse(file.toString(), json) instanceof ObjectNode spec) {
-            return spec;
-        }
-        throw new CommandException(file + " must hold a JSON object");
+        locations.keySet().retainAll(spec.tables());
+        return spec;
     }
 
     private EngineSettings settings() {

@@ -1,5 +1,6 @@
 package dev.rabbet.cli;
 
+import dev.rabbet.client.RabbetClientException;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.files.TerminalText;
 import java.io.IOException;
@@ -67,7 +68,8 @@ public final class Main {
     private static String describe(Throwable failure) {
         return switch (failure) {
             case UncheckedIOException unchecked -> describe(Objects.requireNonNull(unchecked.getCause()));
-            case IOException _, RabbetException _, CommandException _ -> String.valueOf(failure.getMessage());
+            case IOException _, RabbetException _, RabbetClientException _, CommandException _ ->
+                String.valueOf(failure.getMessage());
             case OutOfMemoryError _ ->
                 "out of memory (" + failure.getMessage()
                         + "): lower --memory, or raise the heap with RABBET_JAVA_OPTIONS=-Xmx8g";

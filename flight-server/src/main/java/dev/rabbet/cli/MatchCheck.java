@@ -1,5 +1,7 @@
 package dev.rabbet.cli;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.rabbet.engine.join.JoinKind;
 import dev.rabbet.files.CellText;
 import dev.rabbet.files.ForwardingReader;
 import dev.rabbet.files.TableFile;
@@ -47,10 +49,11 @@ final class MatchCheck {
     }
 
     private Predicate<VectorSchemaRoot> matchTest() {
-        if (List.of("inner", "semi", "rightsemi").contains(spec.how())) {
+        JoinKind kind = spec.how().kind();
+        if (kind == JoinKind.INNER || kind == JoinKind.SEMI) {
             return _ -> true;
         }
-        boolean plainOuter = List.of("left", "right").contains(spec.how())
+        boolean plainOuter = kind == JoinKind.LEFT
                 && Stream.of("select", "fill", "aggregate").noneMatch(spec.node()::has);
         List<String> driving = columnNames(spec.drivingSide());
         List<String> partnersOnly = columnNames(spec.otherSide()).stream()
@@ -76,7 +79,7 @@ final class MatchCheck {
             return Optional.empty();
         }
         if (spec.keys("left").isEmpty() || anyKeyMatches()) {
-            boolean expectsRows = !spec.how().endsWith("anti");
+            boolean expectsRows = spec.how().kind() != JoinKind.ANTI;
             return !sawRow && expectsRows
                     ? Optional.of("nothing matched: no row meets the conditions")
                     : Optional.empty();
@@ -106,7 +109,7 @@ final class MatchCheck {
         List<String> keys = spec.keys(side);
         SpecTree request = input.node().isObject()
                 ? input
-                : new SpecTree(SpecFlags.JSON.createObjectNode().put("table", name));
+                : new SpecTree(JsonNodeFactory.instance.objectNode().put("table", name));
         try (ArrowReader rows = join.open(request)) {
             VectorSchemaRoot batch = rows.getVectorSchemaRoot();
             boolean hasRows = false;

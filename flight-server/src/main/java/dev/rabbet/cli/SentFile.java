@@ -1,7 +1,5 @@
 package dev.rabbet.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rabbet.engine.type.Kind;
 import dev.rabbet.engine.type.Type;
 import dev.rabbet.files.ForwardingReader;
@@ -13,7 +11,6 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -38,35 +35,25 @@ final class SentFile {
         table.getFields()
                 .forEach(field -> kinds.put(field.getName(), Type.of(field).kind()));
         Set<String> names = kinds.isEmpty() ? Set.copyOf(named) : kinds.keySet();
-        file = requireNonNull(new InputFiles(csv, Set.copyOf(named), progress)
-                .open(Map.of(location, location))
-                .get(location));
+        file = new InputFiles(csv, Set.copyOf(named), progress).open(location);
         followsTable = file instanceof CsvFile && !kinds.isEmpty();
         if (file instanceof CsvFile text) {
-            names.forEach(name -> matchLetterCase(text, name, names));
+            for (String name : names) {
+                text.columnLike(name)
+                        .filter(column -> !names.contains(column.name()))
+                        .ifPresent(column -> column.rename(name));
+            }
             text.columns().forEach(column -> follow(column, kinds.get(column.name())));
+            text.requireUnambiguous(_ -> true);
         }
     }
 
-    private static void matchLetterCase(CsvFile text, String name, Set<String> names) {
-        List<CsvColumn> alike = text.columns().stream()
-                .filter(column -> column.name().equalsIgnoreCase(name))
-                .toList();
-        if (alike.size() == 1 && !names.contains(alike.getFirst().name())) {
-            alike.getFirst().rename(name);
-        }
-    }
-
-    private void follow(CsvColumn column, @Nullable Kind kind) {
+    private static void follow(CsvColumn column, @Nullable Kind kind) {
         // A column without a value would otherwise get the null type, which no later value fits.
         if (kind == null ? column.type() instanceof ArrowType.Null : kind.isBytes()) {
             column.readAsText("the table's column is");
         } else if (kind == Kind.DECIMAL) {
             column.readExactly();
-        }
-        Optional<String> doubt = column.doubt();
-        if (doubt.isPresent()) {
-            throw new CommandException("in column \"" + column.name() + "\" of " + file.name() + ", " + doubt.get());
         }
     }
 

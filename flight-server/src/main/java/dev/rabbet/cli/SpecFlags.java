@@ -8,8 +8,11 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rabbet.files.TableFileException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -21,7 +24,7 @@ import picocli.CommandLine.ParseResult;
 
 /** The spec's fields as flags: {@code left_on} is {@code --left-on}, and the left side's {@code where} is {@code --left-where}. */
 final class SpecFlags implements IModelTransformer {
-    static final ObjectMapper JSON = JsonMapper.builder()
+    private static final ObjectMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
             .build();
@@ -108,6 +111,20 @@ final class SpecFlags implements IModelTransformer {
         return command;
     }
 
+    /** The file of {@code --spec}. */
+    static ObjectNode read(Path file) throws IOException {
+        byte[] json;
+        try {
+            json = Files.readAllBytes(file);
+        } catch (IOException failure) {
+            throw TableFileException.cannot("read " + file, failure);
+        }
+        if (parse(file.toString(), json) instanceof ObjectNode spec) {
+            return spec;
+        }
+        throw new CommandException(file + " must hold a JSON object");
+    }
+
     /** Sets the fields whose flags were given, over any that the spec has. */
     static void apply(ParseResult given, ObjectNode spec) {
         for (Flag flag : FLAGS) {
@@ -189,7 +206,7 @@ final class SpecFlags implements IModelTransformer {
         return parse(source, json.getBytes(StandardCharsets.UTF_8));
     }
 
-    static JsonNode parse(String source, byte[] json) {
+    private static JsonNode parse(String source, byte[] json) {
         try {
             return JSON.readTree(json);
         } catch (JsonProcessingException malformed) {

@@ -2,9 +2,12 @@ package dev.rabbet.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.rabbet.engine.spec.How;
+import dev.rabbet.engine.spec.JoinSpec;
+import dev.rabbet.engine.spec.SpecReader;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.regex.Matcher;
@@ -13,7 +16,7 @@ import java.util.stream.Stream;
 
 /**
  * What the command needs to know of a spec before the engine sees it: which tables it names, and which of their columns
- * meet as keys. It is lenient, and leaves every complaint about the spec to the engine.
+ * meet as keys. It keeps the JSON, from which the command derives further specs.
  *
  * @param node a spec, a side or a table's name
  */
@@ -63,19 +66,17 @@ record SpecTree(JsonNode node) {
         return everyPart().flatMap(part -> part.table().stream()).toList();
     }
 
-    /** The kind of join, without the variety of its spellings: "leftouter" is "left", and "left_semi" is "semi". */
-    String how() {
-        String usual = node.has("asof") || node.has("aggregate") ? "left" : "inner";
-        String how = node.path("how").asText(usual).toLowerCase(Locale.ROOT).replaceAll("[ _]", "");
-        return how.equals("outer") ? "full" : how.replace("outer", "").replaceAll("^left(?=.)", "");
+    /** A side alone counts as an inner join. */
+    How how() {
+        return SpecReader.read(node).spec() instanceof JoinSpec join ? join.how() : How.INNER;
     }
 
     String drivingSide() {
-        return how().startsWith("right") ? "right" : "left";
+        return how().rightDrives() ? "right" : "left";
     }
 
     String otherSide() {
-        return how().startsWith("right") ? "left" : "right";
+        return how().rightDrives() ? "left" : "right";
     }
 
     /** A semi join on this join's keys alone, which gives the rows of one side that have a match. */
@@ -105,7 +106,7 @@ record SpecTree(JsonNode node) {
     /** A copy in which a table goes by another name. */
     SpecTree renaming(String table, String name) {
         if (node.isTextual() && node.textValue().equals(table)) {
-            return new SpecTree(SpecFlags.JSON.getNodeFactory().textNode(name));
+            return new SpecTree(TextNode.valueOf(name));
         }
         JsonNode copy = node.deepCopy();
         for (String field : List.of("left", "right", "table")) {

@@ -1,6 +1,7 @@
 package dev.rabbet.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rabbet.engine.spec.How;
 import dev.rabbet.files.TableFile;
 import dev.rabbet.files.TableFileException;
 import dev.rabbet.files.arrow.ArrowFile;
@@ -56,7 +57,7 @@ final class SpilledJoin extends ArrowReader {
         return bytes > join.memory / MEMORY_SHARE
                 && bytes > join.bytes(spec.drivingTable().orElse(table))
                 && join.streamed(spec).filter(table::equals).isEmpty()
-                && !spec.how().equals("full")
+                && spec.how() != How.FULL
                 && !spec.node().has("validate")
                 && !spec.uses("_row");
     }

@@ -1,6 +1,7 @@
 package dev.rabbet.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.rabbet.client.ClientSettings;
 import dev.rabbet.client.RabbetClient;
 import dev.rabbet.client.StoredTable;
@@ -28,9 +29,38 @@ import picocli.CommandLine.ScopeType;
         description = "List, load, change and join the tables of a running server.",
         subcommands = TableJoinCommand.class)
 final class TableCommand {
+    private static final Schema NO_COLUMNS = new Schema(List.of());
+
     /** Work with a server. */
     interface Work {
         void run(RabbetClient client, BufferAllocator allocator) throws IOException;
+    }
+
+    /** One of the client's ways to send a table, which returns its number of rows. */
+    private interface Upload {
+        long send(String table, ArrowReader rows) throws IOException;
+    }
+
+    /** The arguments of the commands that send a file. */
+    static final class Sending {
+        @Parameters(index = "0", paramLabel = "TABLE")
+        private String table = "";
+
+        @Parameters(index = "1", paramLabel = "FILE")
+        private String file = "";
+
+        @Mixin
+        private CsvFlags csv = new CsvFlags();
+
+        private void send(String verb, Upload upload, List<String> named, Schema columns, BufferAllocator allocator)
+                throws IOException {
+            long count;
+            try (Progress progress = new Progress();
+                    ArrowReader rows = new SentFile(file, csv, progress, named, columns).read(allocator)) {
+                count = upload.send(table, rows);
+            }
+            print(verb + " " + count + " rows into " + table);
+        }
     }
 
     @Option(
@@ -45,8 +75,6 @@ final class TableCommand {
                 RabbetClient client = RabbetClient.connect(
                         url == null ? ClientSettings.fromEnvironment() : ClientSettings.of(url), allocator)) {
             work.run(client, allocator);
-        } catch (dev.rabbet.client.RabbetClientException refusal) {
-            throw new CommandException(String.valueOf(refusal.getMessage()));
         }
     }
 
@@ -72,20 +100,8 @@ final class TableCommand {
     }
 
     @Command(description = "Make or replace a memory table from a CSV, Parquet or Arrow file.")
-    void load(
-            @Parameters(paramLabel = "TABLE") String table,
-            @Parameters(paramLabel = "FILE") String file,
-            @Mixin CsvFlags csv)
-            throws IOException {
-        connected((client, allocator) -> {
-            try (Progress progress = new Progress();
-                    ArrowReader rows =
-                            new SentFile(file, csv, progress, List.of(), new Schema(List.of())).read(allocator)) {
-                long count = client.put(table, rows);
-                progress.close();
-                print("loaded " + count + " rows into " + table);
-            }
-        });
+    void load(@Mixin Sending sending) throws IOException {
+        connected((client, allocator) -> sending.send("loaded", client::put, List.of(), NO_COLUMNS, allocator));
     }
 
     @Command(description = "Make a stored table, which shows one row for each key.")
@@ -114,14 +130,10 @@ final class TableCommand {
     }
 
     @Command(description = "Insert a CSV, Parquet or Arrow file into a stored table, all or none.")
-    void insert(
-            @Parameters(paramLabel = "TABLE") String table,
-            @Parameters(paramLabel = "FILE") String file,
-            @Mixin CsvFlags csv)
-            throws IOException {
+    void insert(@Mixin Sending sending) throws IOException {
         connected((client, allocator) -> {
             JsonNode definition =
-                    client.act("describe", SpecFlags.JSON.createObjectNode().put("table", table));
+                    client.act("describe", JsonNodeFactory.instance.objectNode().put("table", sending.table));
             List<String> named = Stream.concat(
                             definition.path("key").valueStream(),
                             Stream.of(definition.path("version"), definition.path("deleted")))
@@ -129,16 +141,11 @@ final class TableCommand {
                     .map(JsonNode::textValue)
                     .toList();
             Schema columns = client.tables().stream()
-                    .filter(listed -> listed.name().equals(table))
+                    .filter(listed -> listed.name().equals(sending.table))
                     .map(RabbetClient.TableInfo::schema)
                     .findFirst()
-                    .orElse(new Schema(List.of()));
-            try (Progress progress = new Progress();
-                    ArrowReader rows = new SentFile(file, csv, progress, named, columns).read(allocator)) {
-                long count = client.insert(table, rows);
-                progress.close();
-                print("inserted " + count + " rows into " + table);
-            }
+                    .orElse(NO_COLUMNS);
+            sending.send("inserted", client::insert, named, columns, allocator);
         });
     }
 

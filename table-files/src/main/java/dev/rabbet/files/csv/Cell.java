@@ -72,10 +72,6 @@ final class Cell {
         return index < end ? chars[index] : 0;
     }
 
-    boolean hasSpacesAround() {
-        return end - start != length;
-    }
-
     String trimmed() {
         return new String(chars, start, end - start);
     }

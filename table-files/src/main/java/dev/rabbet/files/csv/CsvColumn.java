@@ -41,7 +41,7 @@ public final class CsvColumn {
     }
 
     /** If the cells have two meanings: an example, and how to choose. Such a column is read as text. */
-    public Optional<String> doubt() {
+    Optional<String> doubt() {
         return verdict instanceof ColumnSurvey.Ambiguous(String doubt) ? Optional.of(doubt) : Optional.empty();
     }
 

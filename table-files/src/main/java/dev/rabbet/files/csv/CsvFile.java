@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
@@ -79,6 +80,24 @@ public final class CsvFile implements TableFile {
 
     public List<CsvColumn> columns() {
         return columns;
+    }
+
+    /** The column that has this name in some letter case, if just one has. */
+    public Optional<CsvColumn> columnLike(String name) {
+        List<CsvColumn> alike = columns.stream()
+                .filter(column -> column.name().equalsIgnoreCase(name))
+                .toList();
+        return alike.size() == 1 ? Optional.of(alike.getFirst()) : Optional.empty();
+    }
+
+    /** Refuses to guess about a column whose cells have two meanings, if its name is one that matters. */
+    public void requireUnambiguous(Predicate<String> matters) throws TableFileException {
+        for (CsvColumn column : columns) {
+            Optional<String> doubt = column.doubt();
+            if (doubt.isPresent() && matters.test(column.name())) {
+                throw new TableFileException("in column \"" + column.name() + "\" of " + name() + ", " + doubt.get());
+            }
+        }
     }
 
     /** A sentence for the user, if rows above the header were passed over. */

@@ -128,3 +128,12 @@ def test_checks_see_all_partitions(spark, spec, message):
     twice = spark.range(100, numPartitions=2).select((sql.col("id") % 50).alias("id"))
     with pytest.raises(PythonException, match=f"InvalidRequestError: .*{message}"):
         rabbet.spark.join(twice, spark.range(50, numPartitions=1), on="id", **spec).collect()
+
+
+def test_a_broadcast_side_is_validated_even_if_the_other_is_empty(spark):
+    ids = spark.range(3, numPartitions=1)
+    spec = {"on": "id", "how": "left", "validate": "m:1", "strategy": "broadcast_hash"}
+    with pytest.raises(PythonException, match=r"InvalidRequestError: .*validate failed"):
+        rabbet.spark.join(ids.limit(0), ids.union(ids), **spec).collect()
+    found = rows_of({rows: rabbet.spark.join(ids.limit(int(rows)), ids, **spec) for rows in ("0", "3")})
+    assert [rows.total() for rows in found.values()] == [0, 3]

@@ -7,6 +7,9 @@ hands the pieces of the held side to the first row of each partition of the othe
     a    -1     null      the first row, once for a mark that is always sent...
     a    0      <piece>   ...and once for each piece
     b    null   null      every other row
+
+A partition without rows gets no pieces. So where `validate` has to see the held side, a stand-in row is added to the
+other, and dropped before the join.
 """
 
 import itertools
@@ -25,14 +28,20 @@ from rabbet.spark._task import Task
 # The low bits of monotonically_increasing_id count the rows of a partition.
 _POSITION_MASK = (1 << 33) - 1
 _MARK = -1
+_STAND_IN = "stand_in"
 
 
 def join(frames: dict[Side, DataFrame], task: Task, name: str, output: StructType) -> DataFrame:
+    needs_stand_in = task.question.must_be_unique(task.held)
+
     def joined(batches: Batches) -> Batches:
         if (first := next((batch for batch in batches if batch.num_rows), None)) is None:
             return
         pieces, rest = _delivered(itertools.chain([first], batches))
-        rows = (conformed(batch, task.streamed_schema) for batch in itertools.chain([first.slice(0, 1)], rest))
+        arrived: Batches = itertools.chain([first.slice(0, 1)], rest)
+        if needs_stand_in:
+            arrived = map(_without_stand_in, arrived)
+        rows = (conformed(batch, task.streamed_schema) for batch in arrived)
         with task.servers.from_task() as connection, _lease.begun(task, connection, pieces) as exchange:
             pieces.clear()
             yield from exchange.results(rows)
@@ -42,10 +51,15 @@ def join(frames: dict[Side, DataFrame], task: Task, name: str, output: StructTyp
     held = _pieces.pack(frames[task.held], _pieces.to_first_cell, is_streamed=False).drop("is_streamed")
     held = held.unionByName(mark, allowMissingColumns=True)
     # Spark would number local rows on the driver, as if they were one partition. A union keeps it from that.
-    streamed = numbered(frames[task.streamed])
-    streamed = streamed.unionByName(one_row.where("id < 0").select(), allowMissingColumns=True)
+    added = one_row.select(sql.lit(True).alias(_STAND_IN)) if needs_stand_in else one_row.where("id < 0").select()
+    streamed = numbered(frames[task.streamed]).unionByName(added, allowMissingColumns=True)
     streamed = streamed.withColumn("cell", sql.monotonically_increasing_id().bitwiseAND(_POSITION_MASK))
     return mapped(streamed.join(sql.broadcast(held), "cell", "left").drop("cell"), name, joined, output)
+
+
+def _without_stand_in(batch: pa.RecordBatch) -> pa.RecordBatch:
+    marks = batch.column(_STAND_IN)
+    return batch if marks.null_count == len(marks) else batch.filter(marks.is_null())
 
 
 def _delivered(batches: Batches) -> tuple[list[pa.Buffer], Batches]:

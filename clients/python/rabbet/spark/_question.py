@@ -117,6 +117,10 @@ class Question:
     def key_columns(self, side: Side) -> list[str]:
         return [pair[side] for pair in self.keys]
 
+    def must_be_unique(self, side: Side) -> bool:
+        promise: str = self.fields.get("validate", "m:m")
+        return promise.split(":")[SIDES.index(side)] == "1"
+
     def needs_whole(self, side: Side) -> str | None:
         """Why this side cannot be cut at random among tasks, if so."""
         if self.is_full:
@@ -124,7 +128,7 @@ class Question:
         lists_pairs = _how(self.fields) in ("inner", "cross") and not self.fields.get("aggregate")
         if side != self.driving and (_narrows(self.fields) or not lists_pairs):
             return f"what becomes of a {self.driving} row depends on the whole {side} side"
-        if self.fields.get("validate", "m:m").split(":")[SIDES.index(side)] == "1":
+        if self.must_be_unique(side):
             return f"validate must see the whole {side} side"
         return None
 

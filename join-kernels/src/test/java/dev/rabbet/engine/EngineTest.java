@@ -123,6 +123,20 @@ class EngineTest {
     }
 
     @Test
+    void aReaderIsReadOnceWhateverItsSidesSayOfFinal() throws IOException {
+        String spec = """
+                {"left": "%1$s", "right": {"table": "%1$s", "final": false}, "on": "id", "how": "semi"}""";
+        try (ArrowReader orders = orders(1)) {
+            Explanation explanation = engine.explain(spec.formatted("a"), Map.of("a", orders), true);
+            assertThat(explanation.plan().get("rows").asLong()).isEqualTo(1000);
+        }
+        try (ArrowReader orders = orders(1)) {
+            assertThatThrownBy(() -> engine.join(spec.formatted("$stream"), Map.of("$stream", orders), allocator))
+                    .hasMessageContaining("only once");
+        }
+    }
+
+    @Test
     void aBadSpecFailsAtOnce() throws IOException {
         try (ArrowReader orders = orders(1);
                 ArrowReader woods = woods()) {

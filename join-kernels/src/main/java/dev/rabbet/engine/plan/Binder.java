@@ -15,11 +15,13 @@ import dev.rabbet.engine.spec.Spec;
 import dev.rabbet.engine.spec.Tree;
 import dev.rabbet.engine.table.Feed;
 import dev.rabbet.engine.table.Input;
+import dev.rabbet.engine.table.Snapshot;
 import dev.rabbet.engine.type.Fields;
 import dev.rabbet.engine.type.Scale;
 import dev.rabbet.engine.type.Type;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,6 +40,9 @@ final class Binder {
     private final BiFunction<Spec.Stream, Binder, NamedPlan> streams;
     private final Parser parser = new Parser(Instant.now());
     private final Scope requestScope;
+
+    /** How each table that is not a stored one was first named. */
+    private final Map<String, Spec.Named> firstNamed = new HashMap<>();
 
     /** For a request that has no events. */
     Binder(Function<Spec.Named, Input> inputs, Scope requestScope) {
@@ -91,8 +96,14 @@ final class Binder {
         return text == null ? List.of() : within(field, text, () -> Logic.conjuncts(parser.expression(text, names)));
     }
 
-    private NamedPlan table(Spec.Named table, List<String> sortedBy) {
-        return source(table.name(), inputs.apply(table), sortedBy);
+    /** Only a stored table has two readings, by {@code final}. Any other is one input, as it may be readable only once. */
+    private NamedPlan table(Spec.Named written, List<String> sortedBy) {
+        Spec.Named table = firstNamed.getOrDefault(written.name(), written);
+        Input input = inputs.apply(table);
+        if (!(input instanceof Snapshot)) {
+            firstNamed.put(table.name(), table);
+        }
+        return source(table.name(), input, sortedBy);
     }
 
     static NamedPlan source(String table, Input input, List<String> sortedBy) {

@@ -38,7 +38,8 @@ public final class Conversions {
             return expression;
         }
         return switch (neighbour.kind()) {
-            case DATE, TIMESTAMP -> Literals.timestamp(text);
+            case DATE -> Literals.dateOrTimestamp(text);
+            case TIMESTAMP -> Literals.timestamp(text);
             case TIME -> Literals.time(text);
             case DURATION -> Literals.duration(text);
             default -> expression;

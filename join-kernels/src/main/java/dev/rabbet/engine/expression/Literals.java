@@ -38,6 +38,14 @@ final class Literals {
                         .multiply(day));
     }
 
+    /** A date, unless that would lose a time of day or an offset. */
+    static Constant dateOrTimestamp(String text) {
+        ValueText.Moment moment = ValueText.parseMoment(text);
+        return moment.hasOffset() || moment.nanos().remainder(Type.DATE.unit()).signum() != 0
+                ? timestamp(text)
+                : date(text);
+    }
+
     static Constant timestamp(String text) {
         ValueText.Moment moment = ValueText.parseMoment(text);
         return Constant.temporal(

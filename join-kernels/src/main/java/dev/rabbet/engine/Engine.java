@@ -61,7 +61,7 @@ public final class Engine implements AutoCloseable {
      * @param tables read to their end now; the caller closes the readers
      * @param listener gets the results, which are valid during the call
      */
-    public StreamJoin openStreams(
+    public StreamJoin openStream(
             String spec,
             Map<String, Schema> streams,
             Map<String, ArrowReader> tables,

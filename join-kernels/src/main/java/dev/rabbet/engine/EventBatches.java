@@ -122,7 +122,7 @@ final class EventBatches {
 
     Batch tick() {
         if (time != null) {
-            throw RabbetException.invalid("the streams have a " + Envelope.TIME + ", so use advanceTo with a time");
+            throw RabbetException.invalid("the streams have a " + Envelope.TIME + ", so give tick a time");
         }
         try (Scope scope = pool.scope()) {
             return tick(List.of(), scope);

@@ -13,7 +13,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stream join in this process, from {@link Engine#openStreams}. Each call hands its results to the listener, on the
+ * A stream join in this process, from {@link Engine#openStream}. Each call hands its results to the listener, on the
  * caller's thread, before it returns. Calls from several threads take turns.
  *
  * <p>Rows or a time that are refused change nothing. Any other failure, the listener's too, ends the join.
@@ -72,7 +72,7 @@ public final class StreamJoin implements AutoCloseable {
     }
 
     /** Advances the clock of streams that have a {@code _time}, as a step with no event. */
-    public synchronized void advanceTo(Instant time) {
+    public synchronized void tick(Instant time) {
         step(events.tick(time));
     }
 

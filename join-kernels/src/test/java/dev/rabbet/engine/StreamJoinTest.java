@@ -42,7 +42,7 @@ class StreamJoinTest {
     }
 
     private StreamJoin open(Schema schema, Consumer<VectorSchemaRoot> listener) {
-        return engine.openStreams(UNPAID, Map.of("orders", schema, "payments", schema), Map.of(), allocator, listener);
+        return engine.openStream(UNPAID, Map.of("orders", schema, "payments", schema), Map.of(), allocator, listener);
     }
 
     private void receive(VectorSchemaRoot rows) {
@@ -69,9 +69,9 @@ class StreamJoinTest {
             send(join, "orders", TIMED, 10, 7, 8);
             assertThat(received).containsExactly("0 1 7", "1 1 8");
             send(join, "payments", TIMED, 20, 7);
-            join.advanceTo(Instant.ofEpochSecond(69));
+            join.tick(Instant.ofEpochSecond(69));
             assertThat(received).endsWith("2 -1 7");
-            join.advanceTo(Instant.ofEpochSecond(70));
+            join.tick(Instant.ofEpochSecond(70));
             assertThat(received).hasSize(4).endsWith("4 -1 8");
         }
     }
@@ -82,7 +82,7 @@ class StreamJoinTest {
             join.tick();
             send(join, "orders", UNTIMED, 0, 7);
             assertThat(received).containsExactly("1 1 7");
-            assertThatThrownBy(() -> join.advanceTo(Instant.EPOCH)).hasMessageContaining("use tick()");
+            assertThatThrownBy(() -> join.tick(Instant.EPOCH)).hasMessageContaining("use tick()");
         }
     }
 
@@ -112,7 +112,7 @@ class StreamJoinTest {
 
     @Test
     void aWindowPastTheMemoryLimitIsNamed() {
-        try (StreamJoin join = engine.openStreams(
+        try (StreamJoin join = engine.openStream(
                 "{\"stream\": \"orders\", \"keep\": \"all\"}",
                 Map.of("orders", UNTIMED),
                 Map.of(),
@@ -126,7 +126,7 @@ class StreamJoinTest {
 
     @Test
     void streamsMustAgreeOnTheirClock() {
-        assertThatThrownBy(() -> engine.openStreams(
+        assertThatThrownBy(() -> engine.openStream(
                         UNPAID, Map.of("orders", TIMED, "payments", UNTIMED), Map.of(), allocator, this::receive))
                 .hasMessageContaining("every stream has a column _time");
     }

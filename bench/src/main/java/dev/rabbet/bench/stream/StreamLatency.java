@@ -26,7 +26,7 @@ public final class StreamLatency {
         try (Engine engine = new Engine(EngineSettings.defaults());
                 BufferAllocator allocator = new RootAllocator();
                 VectorSchemaRoot events = VectorSchemaRoot.create(schema, allocator);
-                StreamJoin join = engine.openStreams(
+                StreamJoin join = engine.openStream(
                         workload.spec(),
                         Map.of("a", schema, "b", schema),
                         Map.of(),

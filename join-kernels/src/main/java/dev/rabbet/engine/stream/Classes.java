@@ -16,12 +16,12 @@ import java.util.function.Supplier;
  */
 record Classes(Selection numbers, Selection firstRows) {
     /**
-     * @param pairing 1 to take groups two by two, else 0
+     * @param pairBit 1 to take groups two by two, else 0
      * @param keys asked for only if some group has two rows
      */
-    static Classes of(Rows rows, int pairing, Supplier<HashedKeys> keys, Scope scope) {
+    static Classes of(Rows rows, int pairBit, Supplier<HashedKeys> keys, Scope scope) {
         int count = rows.count();
-        if (rows.isOneToAGroup(pairing)) {
+        if (rows.isOneToAGroup(pairBit)) {
             return new Classes(Selection.range(0, count), Selection.range(0, count));
         }
         HashedKeys hashed = keys.get();
@@ -32,7 +32,7 @@ record Classes(Selection numbers, Selection firstRows) {
             long mask = 4L * Integer.highestOneBit(count) - 1;
             long slots = scratch.filled(4 * (mask + 1), -1).address();
             for (int row = 0, first = 0; row < count; row++) {
-                first = rows.group(row) >> pairing == rows.group(first) >> pairing ? first : row;
+                first = rows.group(row) >> pairBit == rows.group(first) >> pairBit ? first : row;
                 long slot = HashedKeys.mix((hashed.encoded().isNull(row) ? 0 : hashed.hash(row)) + first) & mask;
                 int rival = intAt(slots, slot);
                 // The slots of earlier groups count as empty.

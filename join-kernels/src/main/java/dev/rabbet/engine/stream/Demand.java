@@ -64,8 +64,8 @@ public record Demand(Pass pass, Interest interest, Selection moments, List<Probe
         return moments.count();
     }
 
-    /** What a group's number is shifted by to give its pair's, if groups come in pairs. */
-    int pairing() {
+    /** 1 if groups come in pairs, else 0: the bit that tells a pair's two apart, and the shift that gives its number. */
+    int pairBit() {
         return interest == Interest.CHANGED ? 1 : 0;
     }
 
@@ -95,7 +95,7 @@ public record Demand(Pass pass, Interest interest, Selection moments, List<Probe
         Buffer bits = scope().bits(groups(), false);
         for (Rows rows : lists) {
             for (int row = 0; row < rows.count(); row++) {
-                Bits.set(bits.address(), rows.group(row) >> pairing());
+                Bits.set(bits.address(), rows.group(row) >> pairBit());
             }
         }
         return bits;

@@ -73,10 +73,10 @@ final class IndexedRows implements Relation, AutoCloseable {
     private Picks flagged(Demand demand, Scope scope) {
         Timeline moments = requireNonNull(timeline);
         Picks picks = new Picks(demand.groups(), scope);
-        int pairing = demand.pairing();
+        int pairBit = demand.pairBit();
         for (int group = 0; group < demand.groups(); group++) {
             int moment = demand.moments().get(group);
-            if ((group & pairing) == pairing) {
+            if ((group & pairBit) == pairBit) {
                 picks.addFlagged(group, moments.firstEntered(moment), moments.ends()[moment]);
             } else {
                 picks.addFlagged(group, moments.firstLeaving(moment), moments.endOfLeaving(moment));
@@ -91,14 +91,14 @@ final class IndexedRows implements Relation, AutoCloseable {
         HashedKeys keys = index.keysOf(
                 from.frame(), probe.keys().stream().map(Key::probing).toList());
         Picks picks = new Picks(from.count(), scope);
-        int pairing = demand.pairing();
+        int pairBit = demand.pairBit();
         long room = demand.pass().room();
         for (int first = 0, end = 0; first < from.count() && picks.size() <= room; first = end) {
-            int after = from.group(first) | pairing;
+            int after = from.group(first) | pairBit;
             do {
                 end++;
-            } while (end < from.count() && (from.group(end) | pairing) == after);
-            if (pairing == 1) {
+            } while (end < from.count() && (from.group(end) | pairBit) == after);
+            if (pairBit == 1) {
                 addFound(index, keys, first, end, after - 1, demand, picks);
             }
             addFound(index, keys, first, end, after, demand, picks);
@@ -115,11 +115,11 @@ final class IndexedRows implements Relation, AutoCloseable {
         int moment = demand.moments().get(group);
         int start = moments.starts()[moment];
         int end = moments.ends()[moment];
-        int pairing = demand.pairing();
-        boolean isBefore = (group & pairing) != pairing;
+        int pairBit = demand.pairBit();
+        boolean isBefore = (group & pairBit) != pairBit;
         int firstFlagged = isBefore
                 ? moments.firstLeaving(moment)
-                : flagsEntries || pairing == 1 ? moments.firstEntered(moment) : end;
+                : flagsEntries || pairBit == 1 ? moments.firstEntered(moment) : end;
         int flagged = Math.max(0, (isBefore ? moments.endOfLeaving(moment) : end) - firstFlagged);
         int first = picks.size();
         index.windNear(end);

@@ -136,7 +136,7 @@ public final class Joined implements Relation {
                             demand.probes().stream().map(Demand.Probe::from).toList())
                     .address();
             for (int row = 0; row < drivers.count(); row++) {
-                if (Bits.get(probed, drivers.group(row) >> demand.pairing())) {
+                if (Bits.get(probed, drivers.group(row) >> demand.pairBit())) {
                     Bits.set(whole.address(), row);
                 }
             }
@@ -171,7 +171,7 @@ public final class Joined implements Relation {
         int count = joined.rows();
         FixedColumn places = (FixedColumn) joined.column(pairing.place);
         FixedColumn otherTags = pairing.holdsOtherRow() ? (FixedColumn) joined.column(pairing.otherTag) : null;
-        Buffer stirred = demand.pairing() == 1 ? demand.groupsOf(List.of(others.flagged())) : null;
+        Buffer stirred = demand.pairBit() == 1 ? demand.groupsOf(List.of(others.flagged())) : null;
         Buffer tags = scope.ints(count);
         Buffer ranks = scope.ints(count);
         boolean sorted = true;
@@ -184,7 +184,7 @@ public final class Joined implements Relation {
                     driversSoFar++;
                 }
                 place = driversSoFar;
-                tag |= demand.pairing();
+                tag |= demand.pairBit();
             } else {
                 place = intAt(places.address(), row);
                 tag = intAt(drivers.tags().address(), place);

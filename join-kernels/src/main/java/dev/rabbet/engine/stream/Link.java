@@ -19,11 +19,11 @@ record Link(List<Key> keys, KeyEncoder probingKeys) {
         return new Link(Stream.concat(keys.stream(), Stream.of(key)).toList());
     }
 
-    /** @param pairing 1 to take groups two by two, else 0 */
-    Classes classes(Rows rows, int pairing, Pass pass) {
+    /** @param pairBit 1 to take groups two by two, else 0 */
+    Classes classes(Rows rows, int pairBit, Pass pass) {
         return Classes.of(
                 rows,
-                pairing,
+                pairBit,
                 () -> HashedKeys.of(
                         probingKeys.encodeIndexed(rows.frame()),
                         pass.execution().tuning(),
@@ -34,6 +34,6 @@ record Link(List<Key> keys, KeyEncoder probingKeys) {
     /** A probe by these rows, which asks for each key once. */
     Demand.Probe probe(Rows rows, Demand demand) {
         return new Demand.Probe(
-                keys, rows.take(classes(rows, demand.pairing(), demand.pass()).firstRows()));
+                keys, rows.take(classes(rows, demand.pairBit(), demand.pass()).firstRows()));
     }
 }

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
 /** Runs the batch engine's join on two sides' rows, pairing only those of one group, and collects what comes out. */
@@ -125,11 +126,11 @@ final class Pairing {
     }
 
     private JoinMethod method(JoinRules changed, Keys keys, Set<Slot> probing, Set<Slot> indexed, Key group) {
-        Conditions conditions = Conditions.of(changed.conditions(), probing, indexed);
-        if (keys == Keys.EQUAL) {
-            conditions.keys().clear();
-        }
-        conditions.keys().addFirst(group);
+        Conditions own = Conditions.of(changed.conditions(), probing, indexed);
+        List<Key> matched = keys == Keys.EQUAL
+                ? List.of(group)
+                : Stream.concat(Stream.of(group), own.keys().stream()).toList();
+        Conditions conditions = new Conditions(matched, own.gates(), own.eligibility(), own.residual());
         return new JoinMethod(changed, conditions, Algorithm.HASH, null, probing, indexed, needed, true);
     }
 

@@ -32,14 +32,10 @@ public record Rows(Frame frame, Buffer tags) {
         return intAt(tags.address(), row) >> 1;
     }
 
-    boolean isFlagged(int row) {
-        return (intAt(tags.address(), row) & 1) == 1;
-    }
-
-    /** @param pairing 1 to take groups two by two, else 0 */
-    boolean isOneToAGroup(int pairing) {
+    /** @param pairBit 1 to take groups two by two, else 0 */
+    boolean isOneToAGroup(int pairBit) {
         for (int row = 1; row < count(); row++) {
-            if (group(row) >> pairing == group(row - 1) >> pairing) {
+            if (group(row) >> pairBit == group(row - 1) >> pairBit) {
                 return false;
             }
         }

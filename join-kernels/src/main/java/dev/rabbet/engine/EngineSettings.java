@@ -1,5 +1,8 @@
 package dev.rabbet.engine;
 
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
+
 /**
  * What an engine may use.
  *
@@ -19,9 +22,8 @@ public record EngineSettings(int threads, long memoryLimit) {
 
     /** Every core, and 60% of the memory, of the machine or container. */
     public static EngineSettings defaults() {
-        long memory = java.lang.management.ManagementFactory.getPlatformMXBean(
-                        com.sun.management.OperatingSystemMXBean.class)
-                .getTotalMemorySize();
+        long memory =
+                ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
         return new EngineSettings(Runtime.getRuntime().availableProcessors(), (long) (SHARE_OF_MEMORY * memory));
     }
 

@@ -3,6 +3,7 @@ package dev.rabbet.engine;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.plan.Query;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
@@ -39,7 +40,7 @@ final class ResultReader extends LendingReader {
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new java.io.InterruptedIOException("interrupted while waiting for the join");
+            throw new InterruptedIOException("interrupted while waiting for the join");
         }
         if (run.isCompletedExceptionally()) {
             throw run.exceptionNow() instanceof RuntimeException failure

@@ -20,6 +20,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +51,7 @@ public record Constant(Type type, @Nullable Object value) implements Expression 
     }
 
     /** A temporal value in the coarsest unit that holds it, so that it costs a column none of its range. */
-    public static Optional<Constant> temporal(BigDecimal nanos, java.util.function.LongFunction<Type> typeOfTick) {
+    public static Optional<Constant> temporal(BigDecimal nanos, LongFunction<Type> typeOfTick) {
         for (long tick = 1_000_000_000; tick > 0; tick /= 1000) {
             BigDecimal[] ticks = nanos.divideAndRemainder(BigDecimal.valueOf(tick));
             if (ticks[1].signum() == 0 && ticks[0].toBigInteger().bitLength() < 64) {

@@ -6,6 +6,7 @@ import dev.rabbet.engine.type.CommonType;
 import dev.rabbet.engine.type.Type;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
@@ -60,8 +61,7 @@ public final class Conversions {
 
     /** The type that a CAST names. */
     static Type named(String sql) {
-        java.util.regex.Matcher parts =
-                SIZED.matcher(sql.toUpperCase(Locale.ROOT).strip());
+        Matcher parts = SIZED.matcher(sql.toUpperCase(Locale.ROOT).strip());
         String name = parts.matches() ? parts.group(1) : "";
         return switch (name) {
             case "BOOLEAN", "BOOL" -> Type.BOOLEAN;

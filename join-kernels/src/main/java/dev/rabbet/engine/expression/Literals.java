@@ -9,6 +9,7 @@ import java.time.DateTimeException;
 import java.time.LocalTime;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads literals. */
@@ -73,7 +74,7 @@ final class Literals {
 
     /** The months in an interval such as {@code 2 years}, which has no fixed length. */
     static Optional<Integer> months(String text) {
-        java.util.regex.Matcher parts = MONTHS.matcher(text);
+        Matcher parts = MONTHS.matcher(text);
         return parts.matches()
                 ? Optional.of(Integer.parseInt(parts.group(1)) * (parts.group(2).equalsIgnoreCase("year") ? 12 : 1))
                 : Optional.empty();

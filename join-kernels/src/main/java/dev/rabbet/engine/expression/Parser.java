@@ -4,6 +4,7 @@ import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.type.Type;
 import java.math.BigDecimal;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Optional;
 import net.sf.jsqlparser.expression.Function;
@@ -28,7 +29,7 @@ public final class Parser {
     private final Constant now;
 
     public Parser(Instant now) {
-        long micros = java.time.temporal.ChronoUnit.MICROS.between(Instant.EPOCH, now);
+        long micros = ChronoUnit.MICROS.between(Instant.EPOCH, now);
         this.now = new Constant(
                 Type.timestamp(1000, "UTC").inAnyZone(),
                 BigDecimal.valueOf(micros).scaleByPowerOfTen(3));

@@ -53,7 +53,7 @@ final class JoinBinder {
         pair.addSide("r", rightNames);
         driving(left, right).columns().forEach(pair::add);
         driving(right, left).columns().stream()
-                .filter(column -> !(matching.merged() && matching.leftKeys().contains(column.name())))
+                .filter(column -> !matching.isMergedKey(column.name()))
                 .forEach(pair::add);
     }
 

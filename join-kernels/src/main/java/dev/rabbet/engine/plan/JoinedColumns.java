@@ -61,22 +61,28 @@ final class JoinedColumns {
                 other.listed().forEach(column -> names.addHidden(rightDrives ? column : suffixed(column, left)));
             }
         } else {
-            for (NamedPlan.Shown column : names.side("l").listed()) {
-                String name = column.name();
-                names.add(
-                        !isMergedKey(name)
-                                ? column
-                                : kind == JoinKind.FULL
-                                        ? eitherKey(left.get(name), right.get(name))
-                                        : driving.get(name));
-            }
-            names.side("r").listed().stream()
-                    .filter(column -> !isMergedKey(column.name()))
-                    .forEach(column -> names.add(suffixed(column, left)));
+            addBothSides(left, right, driving);
         }
         if (spec.shaping().indicator() != null) {
             names.add(indicator(spec.shaping().indicator()));
         }
+    }
+
+    /** The left's columns and then the right's, with each {@code on} key once, where the left has it. */
+    private void addBothSides(Namespace left, Namespace right, Namespace driving) {
+        for (NamedPlan.Shown column : names.side("l").listed()) {
+            String name = column.name();
+            if (!spec.matching().isMergedKey(name)) {
+                names.add(column);
+            } else if (spec.how().kind() == JoinKind.FULL) {
+                names.add(eitherKey(left.get(name), right.get(name)));
+            } else {
+                names.add(driving.get(name));
+            }
+        }
+        names.side("r").listed().stream()
+                .filter(column -> !spec.matching().isMergedKey(column.name()))
+                .forEach(column -> names.add(suffixed(column, left)));
     }
 
     Namespace names() {
@@ -92,10 +98,6 @@ final class JoinedColumns {
             }
         });
         return expressions;
-    }
-
-    private boolean isMergedKey(String name) {
-        return spec.matching().merged() && spec.matching().leftKeys().contains(name);
     }
 
     private NamedPlan.Shown suffixed(NamedPlan.Shown column, Namespace left) {

@@ -3,35 +3,43 @@ package dev.rabbet.engine.spec;
 import dev.rabbet.engine.join.JoinKind;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 
 /** The values of {@code how}. */
 public enum How {
     INNER(JoinKind.INNER),
-    LEFT(JoinKind.LEFT, "leftouter"),
-    RIGHT(JoinKind.LEFT, "rightouter"),
-    FULL(JoinKind.FULL, "outer", "fullouter"),
-    SEMI(JoinKind.SEMI, "leftsemi"),
-    ANTI(JoinKind.ANTI, "leftanti"),
+    LEFT(JoinKind.LEFT),
+    RIGHT(JoinKind.LEFT),
+    FULL(JoinKind.FULL),
+    SEMI(JoinKind.SEMI),
+    ANTI(JoinKind.ANTI),
     RIGHT_SEMI(JoinKind.SEMI),
     RIGHT_ANTI(JoinKind.ANTI),
     CROSS(JoinKind.INNER),
-    MARK(JoinKind.MARK, "leftmark");
+    MARK(JoinKind.MARK);
+
+    private static final Map<String, How> OTHER_SPELLINGS = Map.of(
+            "leftouter", LEFT,
+            "rightouter", RIGHT,
+            "outer", FULL,
+            "fullouter", FULL,
+            "leftsemi", SEMI,
+            "leftanti", ANTI,
+            "leftmark", MARK);
 
     private final JoinKind kind;
-    private final String otherSpellings;
 
-    How(JoinKind kind, String... otherSpellings) {
+    How(JoinKind kind) {
         this.kind = kind;
-        this.otherSpellings = " " + String.join(" ", otherSpellings) + " ";
     }
 
     static Optional<How> spelled(String text) {
         String plain = text.toLowerCase(Locale.ROOT).replaceAll("[\\s_-]|join\\s*$", "");
         return Arrays.stream(values())
-                .filter(how -> how.toString().replace("_", "").equals(plain)
-                        || (!plain.isEmpty() && how.otherSpellings.contains(" " + plain + " ")))
-                .findFirst();
+                .filter(how -> how.toString().replace("_", "").equals(plain))
+                .findFirst()
+                .or(() -> Optional.ofNullable(OTHER_SPELLINGS.get(plain)));
     }
 
     public JoinKind kind() {

@@ -30,7 +30,11 @@ public record JoinSpec(
             JoinRules.Pick pick,
             @Nullable TimeSpec time,
             @Nullable Quantified test,
-            List<String> aggregates) {}
+            List<String> aggregates) {
+        public boolean isMergedKey(String name) {
+            return merged && leftKeys.contains(name);
+        }
+    }
 
     /** A {@code test}: of all partners, or of any. */
     public record Quantified(boolean all, String expression) {}

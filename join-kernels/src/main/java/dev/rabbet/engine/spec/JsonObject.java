@@ -2,6 +2,7 @@ package dev.rabbet.engine.spec;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -54,7 +55,7 @@ public final class JsonObject {
                 throw RabbetException.invalid("the request has a \\u escape that is half of a character");
             }
             return tree;
-        } catch (com.fasterxml.jackson.core.exc.StreamConstraintsException e) {
+        } catch (StreamConstraintsException e) {
             throw RabbetException.invalid(
                     "the JSON is past a limit on nesting or on a number's length; a spec may name at most "
                             + Limits.TABLES_IN_SPEC + " tables");

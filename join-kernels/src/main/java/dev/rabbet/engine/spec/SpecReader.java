@@ -147,15 +147,7 @@ public final class SpecReader {
         Spec left = spec(json.required("left"), path + "left.", depth + 1);
         Spec right = spec(json.required("right"), path + "right.", depth + 1);
         JoinSpec.Matching matching = matching(json);
-        How how = json.has("how")
-                ? How.spelled(json.text("how"))
-                        .orElseThrow(() -> json.mustBe(
-                                "how",
-                                "one of "
-                                        + Arrays.stream(How.values())
-                                                .map(How::toString)
-                                                .collect(Collectors.joining(", "))))
-                : json.has("asof") || !matching.aggregates().isEmpty() ? How.LEFT : How.INNER;
+        How how = how(json, matching);
         JoinSpec.Shaping shaping = new JoinSpec.Shaping(
                 json.word("fill", "null", "default").equals("default"),
                 json.has("suffix") ? json.text("suffix") : "_right",
@@ -176,6 +168,16 @@ public final class SpecReader {
                 checks,
                 json.choice("algorithm", Algorithm.values()),
                 json.has("tree") ? json.choice("tree", Tree.values()) : null);
+    }
+
+    private static How how(JsonObject json, JoinSpec.Matching matching) {
+        if (!json.has("how")) {
+            return json.has("asof") || !matching.aggregates().isEmpty() ? How.LEFT : How.INNER;
+        }
+        return How.spelled(json.text("how")).orElseThrow(() -> {
+            String choices = Arrays.stream(How.values()).map(How::toString).collect(Collectors.joining(", "));
+            return json.mustBe("how", "one of " + choices);
+        });
     }
 
     private static JoinSpec.Matching matching(JsonObject json) {

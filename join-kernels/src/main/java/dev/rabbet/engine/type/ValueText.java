@@ -22,12 +22,14 @@ import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.ResolverStyle;
 import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAccessor;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.function.IntFunction;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -48,7 +50,7 @@ public final class ValueText {
             .append(DateTimeFormatter.ISO_LOCAL_TIME)
             .appendPattern("[ ][XXX][X]]")
             .toFormatter(Locale.ROOT)
-            .withResolverStyle(java.time.format.ResolverStyle.STRICT);
+            .withResolverStyle(ResolverStyle.STRICT);
 
     private static final Pattern LENGTH_OF_TIME =
             Pattern.compile("\\s*([-+]?\\d{1,30}(?:\\.\\d{1,30})?)\\s*([a-zA-Z]+)\\s*");
@@ -75,7 +77,7 @@ public final class ValueText {
 
     /** The nanoseconds in text such as {@code 1500ms}, {@code 5 minutes} or {@code 1h 30m}. */
     public static BigDecimal parseLengthOfTime(String text) {
-        java.util.regex.Matcher part = LENGTH_OF_TIME.matcher(text);
+        Matcher part = LENGTH_OF_TIME.matcher(text);
         BigDecimal total = BigDecimal.ZERO;
         int at = 0;
         do {

@@ -13,16 +13,18 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 import rabbet
+from rabbet.options import JoinOptions
 
 SYMBOLS = 1000
 # Times are microseconds in one day.
@@ -37,8 +39,11 @@ PATIENCE = 1.1
 class Workload:
     left: str
     right: str
-    spec: dict[str, object]
+    spec: JoinOptions
     rivals: dict[str, str]
+
+    def sides(self, session: SparkSession) -> tuple[DataFrame, DataFrame]:
+        return session.table(self.left), session.table(self.right)
 
 
 def carried_forward(partition: str) -> str:
@@ -59,7 +64,7 @@ def binned(width: int) -> str:
 
 NATIVE_ASOF = """
     SELECT t.symbol, t.time, size, bid FROM trades t LEFT ASOF JOIN quotes q MATCH_CONDITION (t.time >= q.time)"""
-ASOF = {"asof": {"on": "time"}, "select": ["symbol", "time", "size", "bid"]}
+ASOF: JoinOptions = {"asof": {"on": "time"}, "select": ["symbol", "time", "size", "bid"]}
 
 WORKLOADS = {
     "asof": Workload(
@@ -141,9 +146,8 @@ def load(session: SparkSession, folder: Path, rows: int) -> None:
 
 
 def ways(session: SparkSession, workload: Workload) -> dict[str, Callable[[], DataFrame]]:
-    sides = session.table(workload.left), session.table(workload.right)
-    rivals = {name: lambda query=query: session.sql(query) for name, query in workload.rivals.items()}
-    return {"Rabbet": lambda: rabbet.spark.join(*sides, **workload.spec), **rivals}
+    rivals = {name: partial(session.sql, query) for name, query in workload.rivals.items()}
+    return {"Rabbet": partial(rabbet.spark.join, *workload.sides(session), **workload.spec), **rivals}
 
 
 def timed(session: SparkSession, way: Callable[[], DataFrame], limit: float) -> tuple[float, tuple[int, ...] | None]:
@@ -217,9 +221,7 @@ def main() -> None:
         for name, workload in chosen.items():
             results = race(session, workload, arguments.runs)
             own = results.pop("Rabbet")[0]
-            strategy = rabbet.spark.explain(
-                *map(session.table, (workload.left, workload.right)), **workload.spec
-            ).strategy
+            strategy = rabbet.spark.explain(*workload.sides(session), **workload.spec).strategy
             print(f"{name}: Rabbet ({strategy}) {own:.2f} s", flush=True)
             for rival, (seconds, finished) in results.items():
                 over = "" if finished else "over "

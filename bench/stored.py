@@ -18,13 +18,13 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import duckdb
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from chdb.session import Session
+from chdb.session import Session  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from pyarrow import flight
 
 RABBET = Path(__file__).resolve().parents[1] / "bin" / "rabbet"
@@ -37,8 +37,10 @@ Join = Callable[[pa.Table], pa.Table]
 
 class Server:
     def __init__(self, url: str, token: str) -> None:
-        self.client = flight.connect(url)
-        self.options = flight.FlightCallOptions(headers=[(b"authorization", f"Bearer {token}".encode())])
+        # The stubs of Flight's calls and headers are wrong.
+        self.client: Any = flight.connect(url)
+        headers: Any = [(b"authorization", f"Bearer {token}".encode())]
+        self.options = flight.FlightCallOptions(headers=headers)
 
     def act(self, action: str, **body: object) -> None:
         list(self.client.do_action(flight.Action(action, json.dumps(body).encode()), self.options))
@@ -52,7 +54,7 @@ class Server:
             replies.read()
 
     def read(self, name: str) -> pa.Table:
-        return self.client.do_get(flight.Ticket(json.dumps({"table": name})), self.options).read_all()
+        return cast(pa.Table, self.client.do_get(flight.Ticket(json.dumps({"table": name})), self.options).read_all())
 
     def join(self, spec: dict[str, Any], rows: pa.Table) -> pa.Table:
         writer, reader = self.client.do_exchange(command(spec), self.options)
@@ -60,7 +62,7 @@ class Server:
             writer.begin(rows.schema)
             writer.write_table(rows)
             writer.done_writing()
-            return reader.read_all()
+            return cast(pa.Table, reader.read_all())
 
     @contextlib.contextmanager
     def open_join(self, spec: dict[str, Any], schema: pa.Schema) -> Iterator[Join]:
@@ -109,12 +111,18 @@ def show(name: str, seconds: float) -> float:
     return seconds
 
 
-def payload(keys: Any) -> dict[str, Any]:
-    return {
-        "quantity": RANDOM.integers(0, 1 << 40, len(keys)),
-        "price": RANDOM.random(len(keys)),
-        "name": pa.array(RANDOM.integers(0, 10**9, len(keys))).cast(pa.string()),
-    }
+def table_of(**columns: Any) -> pa.Table:
+    return pa.table(columns)
+
+
+def with_payload(**columns: Any) -> pa.Table:
+    rows = len(next(iter(columns.values())))
+    return table_of(
+        **columns,
+        quantity=RANDOM.integers(0, 1 << 40, rows),
+        price=RANDOM.random(rows),
+        name=pa.array(RANDOM.integers(0, 10**9, rows)).cast(pa.string()),
+    )
 
 
 def race(server: Server, spec: dict[str, Any], ask: Callable[[], pa.Table], peers: dict[str, Join]) -> list[float]:
@@ -148,13 +156,13 @@ def compare(sizes: Callable[[int, bool], list[float]], rows: int) -> None:
 
 def duck_join(database: duckdb.DuckDBPyConnection, sql: str, asked: pa.Table) -> pa.Table:
     database.register("asked", asked)
-    return database.sql(sql).to_arrow_table()
+    return cast(pa.Table, database.sql(sql).to_arrow_table())
 
 
 def lookup(server: Server, rows: int, with_peers: bool) -> list[float]:
     print(f"{ASKED_ROWS:,} keys in {rows:,} rows")
     keys = RANDOM.permutation(np.cumsum(RANDOM.integers(1, 1000, rows)))
-    table = pa.table({"k": keys, **payload(keys)})
+    table = with_payload(k=keys)
     name = f"lookup{rows}"
     server.act("create", table=name, key="k")
     server.insert(name, table)
@@ -175,7 +183,7 @@ def lookup(server: Server, rows: int, with_peers: bool) -> list[float]:
         }
 
     def ask() -> pa.Table:
-        return pa.table({"k": keys[RANDOM.choice(rows, ASKED_ROWS, replace=False)]})
+        return table_of(k=keys[RANDOM.choice(rows, ASKED_ROWS, replace=False)])
 
     return race(server, {"left": "$stream", "right": name, "on": "k", "how": "left"}, ask, peers)
 
@@ -183,7 +191,7 @@ def lookup(server: Server, rows: int, with_peers: bool) -> list[float]:
 def asof(server: Server, rows: int, with_peers: bool) -> list[float]:
     print(f"{ASKED_ROWS:,} times among {rows:,} quotes of 1,000 symbols")
     times = np.cumsum(RANDOM.integers(1, 1000, rows))
-    table = pa.table({"symbol": RANDOM.integers(0, 1000, rows), "time": times, **payload(times)})
+    table = with_payload(symbol=RANDOM.integers(0, 1000, rows), time=times)
     name = f"asof{rows}"
     server.act("create", table=name, key=["symbol", "time"])
     server.insert(name, table)
@@ -204,7 +212,7 @@ def asof(server: Server, rows: int, with_peers: bool) -> list[float]:
 
     def ask() -> pa.Table:
         moments = np.sort(RANDOM.integers(times[rows // 4], times[-1], ASKED_ROWS))
-        return pa.table({"symbol": RANDOM.integers(0, 1000, ASKED_ROWS), "time": moments})
+        return table_of(symbol=RANDOM.integers(0, 1000, ASKED_ROWS), time=moments)
 
     return race(server, {"left": "$stream", "right": name, "on": "symbol", "asof": {"on": "time"}}, ask, peers)
 
@@ -221,16 +229,16 @@ def final(server: Server, rows: int, folder: Path) -> None:
         clickhouse.query(f"SET max_threads = {os.cpu_count()}, min_insert_block_size_rows = {rows}")
         for _ in range(PARTS):
             keys = RANDOM.choice(rows, rows // PARTS, replace=False)
-            part = pa.table({"k": keys, "version": RANDOM.integers(0, 100, len(keys), np.int32), **payload(keys)})
+            part = with_payload(k=keys, version=RANDOM.integers(0, 100, len(keys), np.int32))
             server.insert("final", part)
-            with pa.ipc.new_file(folder / "part.arrow", part.schema) as file:
+            with pa.ipc.new_file(str(folder / "part.arrow"), part.schema) as file:
                 file.write_table(part)
             clickhouse.query(f"INSERT INTO t FROM INFILE '{folder / 'part.arrow'}' FORMAT Arrow")
         assert str(clickhouse.query("SELECT count() FROM system.parts WHERE table = 't' AND active")) == f"{PARTS}\n"
         clickhouse.query("SET output_format_arrow_compression_method = 'none'")
 
         def theirs() -> pa.Table:
-            return clickhouse.query("SELECT * FROM t FINAL", "ArrowTable")
+            return cast(pa.Table, clickhouse.query("SELECT * FROM t FINAL", "ArrowTable"))
 
         ours = partial(server.read, "final")
         assert theirs().sort_by("k")["quantity"] == ours()["quantity"]
@@ -248,13 +256,13 @@ def insert(server: Server, rows: int) -> None:
 
     def replacements(name: str, size: int) -> Callable[[], None]:
         keys = RANDOM.integers(0, size, ASKED_ROWS)
-        return partial(server.insert, name, pa.table({"k": keys, **payload(keys)}))
+        return partial(server.insert, name, with_payload(k=keys))
 
     times = []
     for size in (rows, rows // 100):
         name = f"insert{size}"
         server.act("create", table=name, key="k")
-        server.insert(name, pa.table({"k": np.arange(size), **payload(range(size))}))
+        server.insert(name, with_payload(k=np.arange(size)))
         server.act("prepare", table=name, on="k")
         times.append(show(f"of {size:,} rows", median_time(partial(replacements, name, size), 8)))
     print(f"{times[0] / times[1]:.2f}x the time for a table 100 times as large")

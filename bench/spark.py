@@ -7,6 +7,7 @@ includes declaring the join, and is the best of its runs, after the first worklo
 """
 
 import argparse
+import os
 import sys
 import tempfile
 import threading
@@ -203,6 +204,8 @@ def main() -> None:
     if unknown := set(arguments.workloads) - set(WORKLOADS):
         parser.error(f"there is no workload {min(unknown)}")
     chosen = {name: WORKLOADS[name] for name in arguments.workloads or BY_DEFAULT}
+    # Spark would run its workers on the PATH's Python, which may lack Rabbet.
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     settings = {
         "spark.master": arguments.master,
         "spark.driver.memory": "4g",

@@ -6,6 +6,7 @@ import dev.rabbet.engine.type.CommonType;
 import dev.rabbet.engine.type.Type;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
@@ -38,7 +39,8 @@ public final class Conversions {
             return expression;
         }
         return switch (neighbour.kind()) {
-            case DATE, TIMESTAMP -> Literals.timestamp(text);
+            case DATE -> Literals.dateOrTimestamp(text);
+            case TIMESTAMP -> Literals.timestamp(text);
             case TIME -> Literals.time(text);
             case DURATION -> Literals.duration(text);
             default -> expression;
@@ -59,8 +61,7 @@ public final class Conversions {
 
     /** The type that a CAST names. */
     static Type named(String sql) {
-        java.util.regex.Matcher parts =
-                SIZED.matcher(sql.toUpperCase(Locale.ROOT).strip());
+        Matcher parts = SIZED.matcher(sql.toUpperCase(Locale.ROOT).strip());
         String name = parts.matches() ? parts.group(1) : "";
         return switch (name) {
             case "BOOLEAN", "BOOL" -> Type.BOOLEAN;

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from rabbet import _shared
+from rabbet import _default_client
 from support.server import ROOT
 
 
@@ -13,7 +13,7 @@ def test_examples(page, server, monkeypatch):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     examples = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     assert examples
-    monkeypatch.setattr(_shared, "_client", None)
+    monkeypatch.setattr(_default_client, "_client", None)
     monkeypatch.setenv("RABBET_TOKEN", server.token)
     names = {}
     for example in examples:

@@ -20,8 +20,11 @@ class Address:
     tls_roots: bytes | None = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, url: str, token: str | None, tls_roots: bytes | None = None) -> "Address":
-        """Without a token: RABBET_TOKEN, or else the one that a local server left for this user."""
+    def of(cls, url: str, token: str | None, tls_roots: str | os.PathLike[str] | None = None) -> "Address":
+        """Reads the token and the certificates here, so that another machine that is given the address needs neither.
+
+        Without a token: RABBET_TOKEN, or else the one that a local server left for this user.
+        """
         try:
             parts = urlsplit(url)
             port = parts.port or _DEFAULT_PORT
@@ -31,7 +34,7 @@ class Address:
         if parts.scheme not in ("grpc", "grpc+tcp", "grpc+tls") or not host:
             raise _malformed(url)
         is_local = _is_loopback(host)
-        if parts.scheme != "grpc+tls" and (tls_roots is not None or not is_local):
+        if parts.scheme != "grpc+tls" and (tls_roots or not is_local):
             raise InvalidRequestError(f"{url} would carry the token and tables unencrypted; use grpc+tls://")
         token = token or os.environ.get("RABBET_TOKEN") or (_token_left_for(port) if is_local else None)
         if not token:
@@ -39,9 +42,10 @@ class Address:
         # gRPC aborts the process on a header that it cannot send.
         if not re.fullmatch("[!-~]+", token.strip()):
             raise AuthenticationError("a token is printable ASCII without spaces")
-        return cls(
-            f"{parts.scheme}://{f'[{host}]' if ':' in host else host}:{port}", token.strip(), is_local, tls_roots
-        )
+        if not tls_roots and parts.scheme == "grpc+tls":
+            tls_roots = os.environ.get("RABBET_TLS_ROOTS")
+        roots = Path(tls_roots).read_bytes() if tls_roots else None
+        return cls(f"{parts.scheme}://{f'[{host}]' if ':' in host else host}:{port}", token.strip(), is_local, roots)
 
 
 def _malformed(url: str) -> InvalidRequestError:

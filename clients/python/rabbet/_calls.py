@@ -12,12 +12,15 @@ from typing import Any, TypeAlias, cast
 import pyarrow as pa
 from pyarrow import flight
 
+from rabbet._shared_memory import Turn
 from rabbet.errors import InvalidRequestError
 
 Json: TypeAlias = Any
 
 # Large enough to fill the wire, and small enough that the server works on one batch while the next is written.
 _BATCH_BYTES = 1 << 20
+# In shared memory a batch costs little more than the message that announces it.
+_SHARED_BATCH_BYTES = 4 << 20
 
 
 def _plain(value: object) -> Json:
@@ -41,25 +44,32 @@ def _command(body: Json) -> flight.FlightDescriptor:
     return flight.FlightDescriptor.for_command(_encoded(body))
 
 
-def _cut(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+def _cut(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
     # Every slice of a dictionary or view column counts all that it shares, so the rows have a floor.
-    rows = max(_BATCH_BYTES * batch.num_rows // max(batch.nbytes, 1), 1)
+    rows = max(size * batch.num_rows // max(batch.nbytes, 1), 1)
     if any(pa.types.is_dictionary(kind) or "_view" in str(kind) for kind in batch.schema.types):
         rows = max(rows, 1 << 16)
     for start in range(0, batch.num_rows, rows):
         yield batch.slice(start, rows)
 
 
-def write(writer: flight.MetadataRecordBatchWriter, table: pa.Table) -> None:
-    for whole in table.to_batches():
-        for batch in _cut(whole):
-            writer.write_batch(batch)
+def _batches(table: pa.Table, size: int) -> Iterator[pa.RecordBatch]:
+    return (batch for whole in table.to_batches() for batch in _cut(whole, size))
+
+
+def write(writer: flight.MetadataRecordBatchWriter, table: pa.Table, turn: Turn | None = None) -> None:
+    if turn is not None and turn.has_room(table):
+        turn.write(writer, table.schema, _batches(table, _SHARED_BATCH_BYTES))
+        return
+    for batch in _batches(table, _BATCH_BYTES):
+        writer.write_batch(batch)
 
 
 @dataclass(frozen=True)
 class Calls:
     channel: Any  # a FlightClient, whose stubs give several calls the wrong result
     options: flight.FlightCallOptions
+    turn: Turn | None = None
 
     def act(self, action: str, body: Json) -> Json:
         (reply,) = self.channel.do_action(flight.Action(action, _encoded(body)), self.options)
@@ -76,7 +86,7 @@ class Calls:
         """Writes and commits a table, gives the reply, and ends the call, and so a temporary table, afterwards."""
         writer, replies = self.channel.do_put(_command(request), table.schema, self.options)
         try:
-            write(writer, table)
+            write(writer, table, self.turn)
             writer.write_metadata(pa.py_buffer(b"commit"))
             reply = replies.read()
             if reply is None:
@@ -88,10 +98,17 @@ class Calls:
             with contextlib.suppress(pa.ArrowException, OSError):
                 writer.close()
 
+    def _request(self, spec: Json) -> Json:
+        return spec if self.turn is None else {"spec": spec, "shared_turn": self.turn.number}
+
+    def _result(self, reader: flight.FlightStreamReader) -> pa.Table:
+        table = reader.read_all()
+        return table if self.turn is None else self.turn.read()
+
     def get(self, spec: Json) -> pa.Table:
-        reader = self.channel.do_get(flight.Ticket(_encoded(spec)), self.options)
+        reader = self.channel.do_get(flight.Ticket(_encoded(self._request(spec))), self.options)
         try:
-            return cast(pa.Table, reader.read_all())
+            return self._result(reader)
         finally:
             reader.cancel()
 
@@ -101,13 +118,13 @@ class Calls:
 
     def exchange(self, spec: Json, table: pa.Table) -> pa.Table:
         """Reads the result while another thread writes the table."""
-        writer, reader = self.open_exchange(spec)
+        writer, reader = self.open_exchange(self._request(spec))
         failures: list[BaseException] = []
 
         def send() -> None:
             try:
                 writer.begin(table.schema)
-                write(writer, table)
+                write(writer, table, self.turn)
                 writer.done_writing()
             except BaseException as failure:
                 # Not done_writing: the server would take part of the table for the whole.
@@ -117,7 +134,7 @@ class Calls:
         sender = threading.Thread(target=send, name="rabbet-send", daemon=True)
         sender.start()
         try:
-            return reader.read_all()
+            return self._result(reader)
         except flight.FlightCancelledError:
             if failures:
                 raise failures.pop() from None

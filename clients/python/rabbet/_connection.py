@@ -1,6 +1,7 @@
 """A channel to one server that any thread, and a forked child, can use, and that raises Rabbet's errors."""
 
 import contextlib
+import dataclasses
 import gc
 import os
 import re
@@ -15,6 +16,7 @@ from pyarrow import flight
 from rabbet import errors
 from rabbet._address import Address
 from rabbet._calls import Calls
+from rabbet._shared_memory import SharedMemory
 
 T = TypeVar("T")
 
@@ -63,8 +65,9 @@ os.register_at_fork(
 
 
 class Connection:
-    def __init__(self, address: Address, timeout: float | None = None) -> None:
+    def __init__(self, address: Address, timeout: float | None = None, memory: SharedMemory | None = None) -> None:
         self.address = address
+        self._memory = memory
         self._headers: Any = [(b"authorization", b"Bearer " + address.token.encode())]
         self._timeout = timeout
         self._is_closed = False
@@ -90,8 +93,16 @@ class Connection:
                 _channels.changed.notify_all()
         raise error
 
+    def run_sharing(self, work: Callable[[Calls], T]) -> T:
+        """As `run`, for temporary uploads and one result, which go through shared memory if it is to be had."""
+        with contextlib.nullcontext() if self._memory is None else self._memory.turn() as turn:
+            return self.run(lambda calls: work(dataclasses.replace(calls, turn=turn)))
+
     def close(self) -> None:
         self._is_closed = True
+        if self._memory is not None:
+            self._memory.release_pages()
+            self._memory = None
         with _channels.changed:
             _channels.open.pop(self, None)
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rabbet._columns import Values
+from rabbet.errors import RabbetError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -18,7 +19,7 @@ R = TypeVar("R")
 # With fewer rows than this, starting threads costs more than they save.
 _PARALLEL_ROWS = 100_000
 _PIECE_ROWS = 1 << 19
-_OFFSET_LIMIT = 2**31 - 1
+OFFSET_LIMIT = 2**31 - 1
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T], rows: int) -> list[R]:
@@ -35,7 +36,7 @@ def can_gather(values: Values) -> bool:
     if values.num_chunks > 1 and "dictionary" in str(kind):
         return False
     is_large = pa.types.is_large_string(kind) or pa.types.is_primitive(kind)
-    if values.num_chunks > 1 and not is_large and values.get_total_buffer_size() > _OFFSET_LIMIT:
+    if values.num_chunks > 1 and not is_large and values.get_total_buffer_size() > OFFSET_LIMIT:
         return False
     try:
         pa.nulls(1, kind).take(pa.array([0, None]))
@@ -49,11 +50,14 @@ class RowNumbers:
 
     def __init__(self, numbers: Values, input_rows: int) -> None:
         self._numbers = _one_array(numbers)
+        # Checked here once, which pyarrow would do for each column at half the cost of taking it.
+        extremes = pc.min_max(self._numbers)
+        if extremes["min"].is_valid and not 0 <= extremes["min"].as_py() <= extremes["max"].as_py() < input_rows:
+            raise RabbetError("the server answered with a row that the frame does not have")
         plain = None if numbers.null_count else self._numbers.to_numpy()
-        self._rising = plain if plain is not None and _rises(plain[:1024]) and _rises(plain) else None
-        self.are_unchanged = (
-            self._rising is not None and len(numbers) == input_rows and _rises(self._rising, np.greater)
-        )
+        is_filter = plain is not None and _rises(plain, np.greater)
+        self._rising = plain if is_filter or (plain is not None and _rises(plain, np.greater_equal)) else None
+        self.are_unchanged = is_filter and len(numbers) == input_rows
 
     def steps(self, values: Values) -> "list[Callable[[], list[pa.Array[Any]]]]":
         """Independent steps, whose arrays are the column's chunks. A flat column stays whole, as pandas needs it."""
@@ -91,8 +95,10 @@ def _one_array(values: Values) -> "pa.Array[Any]":
     return whole
 
 
-def _rises(numbers: Any, compare: np.ufunc = np.greater_equal) -> bool:
-    return bool(compare(numbers[1:], numbers[:-1]).all())
+def _rises(numbers: Any, compare: np.ufunc) -> bool:
+    """In pieces, as most numbers that do not rise show it in the first."""
+    pieces = (numbers[start : start + _PIECE_ROWS + 1] for start in range(0, len(numbers), _PIECE_ROWS))
+    return all(compare(piece[1:], piece[:-1]).all() for piece in pieces)
 
 
 def _take_from(chunk: "pa.Array[Any]", numbers: Any, start: int) -> "list[pa.Array[Any]]":
@@ -101,7 +107,7 @@ def _take_from(chunk: "pa.Array[Any]", numbers: Any, start: int) -> "list[pa.Arr
 
 def _take(values: "pa.Array[Any]", numbers: "pa.Array[Any]") -> "list[pa.Array[Any]]":
     try:
-        return [pc.call_function("take", [values, numbers])]
+        return [pc.call_function("take", [values, numbers], pc.TakeOptions(boundscheck=False))]
     except (pa.ArrowInvalid, pa.ArrowCapacityError):
         # Repeated values have outgrown 32-bit offsets.
         if len(numbers) < 2:

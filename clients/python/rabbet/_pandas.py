@@ -46,14 +46,19 @@ def _column(name: str, series: "pd.Series[Any]") -> Column:
 
 def _values(series: "pd.Series[Any]") -> Values:
     is_numpy_float = isinstance(series.dtype, np.dtype) and series.dtype.kind == "f"
-    # min finds a NaN several times faster than pyarrow builds the bitmap of none.
-    if is_numpy_float and not np.isnan(series.to_numpy().min(initial=0)):
+    if is_numpy_float and not _has_nan(series.to_numpy()):
         return pa.chunked_array([pa.array(series.to_numpy())])
     converted = pa.array(series, from_pandas=True)
     values: Values = converted if isinstance(converted, pa.ChunkedArray) else pa.chunked_array([converted])
     if values.type in (pa.float32(), pa.float64()) and not is_numpy_float:
         values = pc.call_function("if_else", [pc.is_nan(values), pa.scalar(None, values.type), values])
     return values
+
+
+def _has_nan(floats: Any) -> bool:
+    """min finds one several times faster than pyarrow builds the bitmap of none."""
+    least = in_parallel(lambda part: part.min(initial=0), np.array_split(floats, pa.cpu_count()), len(floats))
+    return bool(np.isnan(least).any())
 
 
 def frame_of(columns: list[Column]) -> pd.DataFrame:
@@ -65,9 +70,10 @@ def _series(column: Column) -> "pd.Series[Any]":
     values, source = column.values, column.source
     original: pd.Series[Any] | None = None if source is None else source.native
     if source is not None and values is source.values:
+        if original is None:
+            return _by_arrow_type(pa.chunked_array([pa.concat_arrays(values.chunks)]) if len(values) else values)
         # Only pandas 3 keeps a write to the result from showing in the input.
-        is_shareable = original is not None and not pd.__version__.startswith("2.")
-        return (_by_arrow_type(values) if original is None else original).copy(deep=not is_shareable)
+        return original.copy(deep=pd.__version__.startswith("2."))
     if original is None:
         return _by_arrow_type(values)
     dtype: Any = original.dtype
@@ -99,12 +105,8 @@ def _by_arrow_type(values: Values) -> "pd.Series[Any]":
     if pa.types.is_nested(kind):
         # pyarrow would make floats of the integers inside, if one is null.
         return pd.Series(_objects(values), dtype=object, copy=False)
-    if values.num_chunks == 1 and not values.null_count and _is_plain(kind):
-        # pyarrow would hand these over read-only. Gathered columns own their memory, and need no copy to be written to.
-        chunk: Any = values.chunk(0)
-        view, data = chunk.to_numpy(), chunk.buffers()[1]
-        is_own = data is not None and data.is_mutable and data.parent is None and not chunk.offset
-        return pd.Series(np.frombuffer(data, view.dtype, len(view)) if is_own else view.copy(), copy=False)
+    if values.num_chunks == 1 and _is_plain(kind) and len(values):
+        return pd.Series(_writable(values.chunk(0)), copy=False)
     series: pd.Series[Any] = values.to_pandas()
     return series.copy() if isinstance(series.dtype, pd.CategoricalDtype | pd.DatetimeTZDtype) else series
 
@@ -113,3 +115,15 @@ def _is_plain(kind: pa.DataType) -> bool:
     """Whether numpy lays the type out as Arrow does."""
     is_time = pa.types.is_duration(kind) or (isinstance(kind, pa.TimestampType) and kind.tz is None)
     return is_time or pa.types.is_integer(kind) or pa.types.is_floating(kind)
+
+
+def _writable(values: Any) -> Any:
+    """pyarrow would hand these over read-only, or copied. Gathered columns own their memory, and need no copy."""
+    validity, data = values.buffers()
+    array = np.frombuffer(data, values.type.to_pandas_dtype(), values.offset + len(values))[values.offset :]
+    if not (data.is_mutable and data.parent is None):
+        array = array.copy()
+    if values.null_count:
+        bits = np.unpackbits(~np.frombuffer(validity, np.uint8), count=values.offset + len(values), bitorder="little")
+        array[np.flatnonzero(bits[values.offset :].view(bool))] = np.nan if array.dtype.kind == "f" else "NaT"
+    return array

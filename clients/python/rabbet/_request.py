@@ -99,7 +99,8 @@ class Request:
             with self.uploaded(calls) as spec:
                 return work(calls, spec)
 
-        return self.labelling_errors(connection, uploaded)
+        with self.labelling_errors():
+            return connection.run(uploaded)
 
     @contextlib.contextmanager
     def uploaded(self, calls: Calls) -> Iterator[Json]:
@@ -114,11 +115,13 @@ class Request:
         size = sum(column.values.get_total_buffer_size() for use in self._uses for column in use.frame.columns)
         # A fill would turn a missing row's number into 0.
         keeps_payloads = self._uses and size >= KEEP_PAYLOADS_FROM_BYTES and not self._mentions.fills
-        return self.labelling_errors(connection, self._by_row_numbers if keeps_payloads else self._whole)
+        with self.labelling_errors():
+            return connection.run_sharing(self._by_row_numbers if keeps_payloads else self._whole)
 
-    def labelling_errors(self, connection: Connection, work: Callable[[Calls], T]) -> T:
+    @contextlib.contextmanager
+    def labelling_errors(self) -> Iterator[None]:
         try:
-            return connection.run(work)
+            yield
         except RabbetError as error:
             error.args = (self.labelled(str(error)),)
             raise

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, Self, Unpack
 
 import pyarrow as pa
@@ -15,6 +14,7 @@ from rabbet._calls import Calls, Json
 from rabbet._connection import Connection
 from rabbet._request import Request
 from rabbet._server import PrivateServer
+from rabbet._shared_memory import SharedMemory
 from rabbet._spec import given
 from rabbet.errors import InvalidRequestError
 from rabbet.explanation import Explanation
@@ -238,13 +238,12 @@ def connect(
     flags = given(data=data, memory=memory, threads=threads)
     url = url or os.environ.get("RABBET_URL")
     if not url:
-        server = PrivateServer([f"--{name}={value}" for name, value in flags.items()])
-        return Client(Connection(Address.of(server.url, server.token), timeout), server)
+        shared = SharedMemory.attempt()
+        server = PrivateServer([f"--{name}={value}" for name, value in flags.items()], shared)
+        return Client(Connection(Address.of(server.url, server.token), timeout, shared), server)
     if flags:
         raise InvalidRequestError(f"{next(iter(flags))} is for a private server, but this client is for {url}")
-    if not tls_roots and url.startswith("grpc+tls:"):
-        tls_roots = os.environ.get("RABBET_TLS_ROOTS")
-    client = Client(Connection(Address.of(url, token, Path(tls_roots).read_bytes() if tls_roots else None), timeout))
+    client = Client(Connection(Address.of(url, token, tls_roots), timeout))
     # A wrong address or token is reported here, not by the first join.
     client.stats()
     return client

@@ -58,9 +58,9 @@ class Query:
         return self._client().explain(self, analyze=analyze)
 
     def _client(self) -> "Client":
-        from rabbet._shared import shared_client
+        from rabbet._default_client import default_client
 
-        return self.client or shared_client()
+        return self.client or default_client()
 
 
 def spec_of(side: Side) -> Any:

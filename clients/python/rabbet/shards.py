@@ -181,17 +181,10 @@ def _addresses(
     tokens = [token] * len(urls) if token is None or isinstance(token, str) else token
     if len(tokens) != len(urls):
         raise InvalidRequestError(f"there are {len(urls)} servers but {len(tokens)} tokens")
-    servers = tuple(address(url, one, tls_roots) for url, one in zip(urls, tokens, strict=True))
+    servers = tuple(Address.of(url, one, tls_roots) for url, one in zip(urls, tokens, strict=True))
     if len({server.url for server in servers}) < len(servers):
         raise InvalidRequestError("urls names a server twice; each holds one shard of a table")
     return servers
-
-
-def address(url: str, token: str | None, tls_roots: str | os.PathLike[str] | None) -> Address:
-    """A server with its token and certificates read here, so that other machines need neither."""
-    if not tls_roots and url.startswith("grpc+tls:"):
-        tls_roots = os.environ.get("RABBET_TLS_ROOTS")
-    return Address.of(url, token, Path(tls_roots).read_bytes() if tls_roots else None)
 
 
 def _note(description: Json, url: str) -> Json:

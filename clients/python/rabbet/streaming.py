@@ -80,9 +80,10 @@ class StreamJoin:
         self._request = request
         self._output = output or next((sample.library for sample in samples.values()), request.library)
         self._envelope = Envelope(schemas, is_timed=bool(self._time))
-        self._exchange: _Exchange | None = request.labelling_errors(
-            connection, lambda calls: _Exchange(calls, request, self._envelope.schema)
-        )
+        with request.labelling_errors():
+            self._exchange: _Exchange | None = connection.run(
+                lambda calls: _Exchange(calls, request, self._envelope.schema)
+            )
 
     def send(self, stream: str, rows: Rows) -> None:
         """Sends each row as one event of the stream. Rows with a time go in order of it."""
@@ -126,7 +127,8 @@ class StreamJoin:
             return work(self._exchange)
 
         try:
-            return self._request.labelling_errors(self._connection, on_open_call)
+            with self._request.labelling_errors():
+                return self._connection.run(on_open_call)
         except BaseException:
             self.close()
             raise

@@ -36,7 +36,7 @@ class Servers:
         cls, session: SparkSession, url: str | None, token: str | None, tls_roots: str | os.PathLike[str] | None
     ) -> "Servers":
         if url := url or os.environ.get("RABBET_URL"):
-            return cls(shards.address(url, token, tls_roots), ())
+            return cls(Address.of(url, token, tls_roots), ())
         flags = shlex.split(session.conf.get("spark.rabbet.serverFlags", None) or "")
         if not any(flag.startswith("--threads") for flag in flags):
             # Spark runs a task for each core already.

@@ -4,7 +4,6 @@ import dev.rabbet.engine.EngineSettings;
 import dev.rabbet.server.RabbetServer;
 import dev.rabbet.server.ServerSettings;
 import dev.rabbet.server.TokenFile;
-import dev.rabbet.server.WarmUp;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -66,6 +65,13 @@ final class ServeCommand implements Callable<Integer> {
             description = "Stops when standard input closes, and so with the program that started it.")
     boolean exitWithStdin;
 
+    @Option(
+            names = "--shared-memory",
+            paramLabel = "FILE",
+            description = "A file that the program starting the server maps too, to pass batches through.")
+    @Nullable
+    Path sharedMemory;
+
     @SuppressWarnings("NullAway.Init")
     static final class TlsFiles {
         @Option(
@@ -94,7 +100,8 @@ final class ServeCommand implements Callable<Integer> {
                 token,
                 tls == null ? null : new ServerSettings.Tls(tls.certificate, tls.key),
                 engine(),
-                data));
+                data,
+                sharedMemory));
         TokenFile file = given.isEmpty() ? new TokenFile(server.port(), token) : null;
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             // First, as the next server on this port may write its own as soon as the port is free.
@@ -107,7 +114,7 @@ final class ServeCommand implements Callable<Integer> {
         }));
         System.out.println("listening on " + server.url());
         if (!cold) {
-            WarmUp.start();
+            server.warmUp();
         }
         if (exitWithStdin) {
             System.in.transferTo(OutputStream.nullOutputStream());

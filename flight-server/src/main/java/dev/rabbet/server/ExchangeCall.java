@@ -17,10 +17,12 @@ final class ExchangeCall implements StreamObserver<FlightMessage> {
 
     private final Reply<FlightWire.Outgoing> call;
     private final Tables tables;
+    private final SharedMemory shared;
     private final Upload upload;
     private boolean started;
 
-    ExchangeCall(Reply<FlightWire.Outgoing> call, Tables tables) {
+    ExchangeCall(Reply<FlightWire.Outgoing> call, Tables tables, SharedMemory shared) {
+        this.shared = shared;
         this.call = call;
         this.tables = tables;
         MemoryPool pool = call.execution().pool();
@@ -33,7 +35,7 @@ final class ExchangeCall implements StreamObserver<FlightMessage> {
     @Override
     public void onNext(FlightMessage message) {
         try (message) {
-            upload.accept(message);
+            shared.unpack(message, upload::accept);
         } catch (RuntimeException | Error e) {
             call.execution().fail(e);
         }
@@ -52,12 +54,13 @@ final class ExchangeCall implements StreamObserver<FlightMessage> {
                     throw RabbetException.invalid(
                             "DoExchange needs a command: a spec in which one table is named " + Catalog.STREAM);
                 }
-                join(FlightService.json(descriptor.getCmd()), execution);
+                join(Delivery.of(FlightService.json(descriptor.getCmd()), shared), execution);
             }
         });
     }
 
-    private void join(JsonNode spec, Execution execution) {
+    private void join(Delivery delivery, Execution execution) {
+        JsonNode spec = delivery.spec();
         Catalog catalog = table -> table.name().equals(Catalog.STREAM) ? upload.started(execution) : tables.open(table);
         try (Query query = Query.of(spec, catalog, execution)) {
             if (!query.reads(Catalog.STREAM)) {
@@ -65,9 +68,9 @@ final class ExchangeCall implements StreamObserver<FlightMessage> {
                         + " as one of its tables, or have a stream as a side; otherwise, use DoGet");
             }
             if (SpecReader.namesStream(spec)) {
-                new StreamReplies(call, upload).stream(query);
+                new StreamReplies(call, upload).stream(query, delivery);
             } else {
-                FlightService.stream(query, call::send);
+                delivery.run(query, call::send);
             }
         }
     }

@@ -5,10 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.google.protobuf.ByteString;
 import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.arrow.BatchEncoder;
-import dev.rabbet.engine.arrow.IpcMessages;
 import dev.rabbet.engine.plan.PlannedQuery;
-import dev.rabbet.engine.plan.Query;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Workshop;
 import dev.rabbet.engine.spec.JsonObject;
@@ -19,7 +16,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.Channels;
 import java.util.List;
-import java.util.function.Consumer;
 import org.apache.arrow.flight.impl.Flight;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
 import org.apache.arrow.vector.ipc.WriteChannel;
@@ -32,8 +28,10 @@ final class FlightService {
     private final Workshop workshop;
     private final Tables tables;
     private final Actions actions;
+    private final SharedMemory shared;
 
-    FlightService(Workshop workshop, Tables tables, Actions actions) {
+    FlightService(Workshop workshop, Tables tables, Actions actions, SharedMemory shared) {
+        this.shared = shared;
         this.workshop = workshop;
         this.tables = tables;
         this.actions = actions;
@@ -53,8 +51,9 @@ final class FlightService {
                                 FlightServiceGrpc.getDoGetMethod().getRequestMarshaller(), FlightWire.OUTGOING)
                         .build(),
                 (ticket, call, execution) -> {
-                    try (PlannedQuery query = new PlannedQuery(json(ticket.getTicket()), tables, execution)) {
-                        stream(query, call::send);
+                    Delivery delivery = Delivery.of(json(ticket.getTicket()), shared);
+                    try (PlannedQuery query = new PlannedQuery(delivery.spec(), tables, execution)) {
+                        delivery.run(query, call::send);
                     }
                 });
         bind(
@@ -86,12 +85,13 @@ final class FlightService {
                 FlightServiceGrpc.getDoPutMethod().toBuilder(
                                 incoming, FlightServiceGrpc.getDoPutMethod().getResponseMarshaller())
                         .build(),
-                ServerCalls.asyncBidiStreamingCall(replies -> new PutCall(new Reply<>(replies, workshop), tables)));
+                ServerCalls.asyncBidiStreamingCall(
+                        replies -> new PutCall(new Reply<>(replies, workshop), tables, shared)));
         service.addMethod(
                 FlightServiceGrpc.getDoExchangeMethod().toBuilder(incoming, FlightWire.OUTGOING)
                         .build(),
                 ServerCalls.asyncBidiStreamingCall(
-                        replies -> new ExchangeCall(new Reply<>(replies, workshop), tables)));
+                        replies -> new ExchangeCall(new Reply<>(replies, workshop), tables, shared)));
         return service.build();
     }
 
@@ -117,16 +117,6 @@ final class FlightService {
             throw RabbetException.invalid("the descriptor must be a command, or a path of one name");
         }
         return descriptor.getPath(0);
-    }
-
-    static void stream(Query query, Consumer<FlightWire.Outgoing> send) {
-        BatchEncoder encoder = IpcMessages.writer(
-                query.schema(), (header, body) -> send.accept(new FlightWire.Outgoing(header, body)));
-        query.run(batch -> {
-            try (batch) {
-                encoder.encode(batch);
-            }
-        });
     }
 
     private static ByteString ticketOf(Flight.FlightDescriptor descriptor) {

@@ -93,11 +93,15 @@ final class FlightWire {
     }
 
     private static byte[] small(InputStream in, int size) throws IOException {
+        checkSmall(size);
+        return in.readNBytes(size);
+    }
+
+    static void checkSmall(int size) {
         if (size > Limits.HEADER_BYTES) {
             throw RabbetException.invalid(
                     "a message's descriptor, header or metadata may have at most " + Limits.HEADER_BYTES + " bytes");
         }
-        return in.readNBytes(size);
     }
 
     private static Buffer readBody(InputStream in, int size, Scope scope) throws IOException {

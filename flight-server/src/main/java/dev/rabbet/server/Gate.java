@@ -10,6 +10,7 @@ import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -27,10 +28,12 @@ final class Gate implements ServerInterceptor {
     private static final Metadata.Key<String> AUTHORIZATION =
             Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
     private static final String SCHEME = "Bearer ";
+    private static final Duration MOMENT = Duration.ofMillis(300);
 
     private final byte[] token;
     private final Set<Logged<?, ?>> running = ConcurrentHashMap.newKeySet();
     private final Map<String, Long> errors = new ConcurrentHashMap<>();
+    private volatile long lastEnded = System.nanoTime();
 
     Gate(String token) {
         this.token = token.getBytes(StandardCharsets.UTF_8);
@@ -47,6 +50,11 @@ final class Gate implements ServerInterceptor {
                         String.valueOf(call.getMethodDescriptor().getBareMethodName()),
                         (System.nanoTime() - call.start) / 1e9))
                 .toList();
+    }
+
+    /** Whether no call but an upload is running, or was a moment ago: a client's calls follow each other closely. */
+    boolean isIdle() {
+        return running.stream().allMatch(Logged::isUpload) && System.nanoTime() - lastEnded > MOMENT.toNanos();
     }
 
     /** How many calls have failed, by status. */
@@ -98,8 +106,15 @@ final class Gate implements ServerInterceptor {
             running.add(this);
         }
 
+        boolean isUpload() {
+            return "DoPut".equals(getMethodDescriptor().getBareMethodName());
+        }
+
         void record(Status status) {
             if (recorded.compareAndSet(false, true)) {
+                if (!isUpload()) {
+                    lastEnded = System.nanoTime();
+                }
                 running.remove(this);
                 if (!status.isOk()) {
                     errors.merge(status.getCode().name(), 1L, Long::sum);

@@ -24,13 +24,15 @@ final class PutCall implements StreamObserver<FlightMessage> {
 
     private final Reply<Flight.PutResult> call;
     private final Tables tables;
+    private final SharedMemory shared;
     private final Upload upload;
     private @Nullable Target target;
     private @Nullable Insertion insertion;
     private boolean kept;
     private boolean over;
 
-    PutCall(Reply<Flight.PutResult> call, Tables tables) {
+    PutCall(Reply<Flight.PutResult> call, Tables tables, SharedMemory shared) {
+        this.shared = shared;
         this.call = call;
         this.tables = tables;
         upload = new Upload(call.execution().pool(), () -> {}, Long.MAX_VALUE);
@@ -65,11 +67,7 @@ final class PutCall implements StreamObserver<FlightMessage> {
                     throw message.failure();
                 }
                 target = target == null ? target(message.descriptor()) : target;
-                if (insertion == null) {
-                    upload.accept(message);
-                } else {
-                    insertion.accept(message);
-                }
+                shared.unpack(message, insertion == null ? upload::accept : insertion::accept);
             }
             if (message.metadata().equals("commit") && target.mode() != Mode.AT_END && !kept) {
                 keep(target);

@@ -35,6 +35,7 @@ public final class RabbetServer implements AutoCloseable {
     private final ServerSettings settings;
     private final Workshop workshop;
     private final Tables tables;
+    private final Gate gate;
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("rabbet-timer").daemon().factory());
     private final Server server;
@@ -42,12 +43,13 @@ public final class RabbetServer implements AutoCloseable {
     /** Starts listening. */
     public RabbetServer(ServerSettings settings) throws IOException {
         this.settings = settings;
+        SharedMemory shared = new SharedMemory(settings.sharedMemory());
         workshop = new Workshop(settings.engine().threads(), settings.engine().memoryLimit(), Tuning.configured());
         tables = new Tables(settings.data() == null ? null : new Store(settings.data(), workshop));
-        Gate gate = new Gate(settings.token());
+        gate = new Gate(settings.token());
         NettyServerBuilder builder = NettyServerBuilder.forAddress(
                         new InetSocketAddress(settings.host(), settings.port()))
-                .addService(new FlightService(workshop, tables, new Actions(tables, gate)).definition())
+                .addService(new FlightService(workshop, tables, new Actions(tables, gate), shared).definition())
                 .intercept(gate)
                 .executor(workshop.executor())
                 .maxInboundMessageSize(Limits.MESSAGE_BYTES)
@@ -77,6 +79,11 @@ public final class RabbetServer implements AutoCloseable {
         }
         var _ = timer.scheduleWithFixedDelay(
                 workshop.pool()::trimIfIdle, IDLE.toSeconds(), IDLE.toSeconds(), TimeUnit.SECONDS);
+    }
+
+    /** Has the kernels compiled, in the background and between calls. */
+    public Thread warmUp() {
+        return WarmUp.start(gate::isIdle);
     }
 
     public int port() {

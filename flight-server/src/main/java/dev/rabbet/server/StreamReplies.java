@@ -25,10 +25,10 @@ final class StreamReplies {
         mostSpooledBytes = Math.min(MOST_SPOOLED_BYTES, call.execution().pool().limit() / 4);
     }
 
-    void stream(Query query) {
+    void stream(Query query, Delivery delivery) {
         call.whenStalled(this::stalled);
         upload.onSync(() -> send(new FlightWire.Outgoing(Upload.SYNC)));
-        FlightService.stream(query, this::send);
+        delivery.run(query, this::send);
     }
 
     private void send(FlightWire.Outgoing message) {

@@ -9,17 +9,22 @@ import dev.rabbet.engine.run.Tuning;
 import dev.rabbet.engine.run.Workshop;
 import dev.rabbet.engine.spec.JsonObject;
 import dev.rabbet.engine.table.Table;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.apache.arrow.vector.types.pojo.Schema;
 
 /**
  * Runs small joins of each common kind, so that the JIT has compiled the kernels before a client's first large join.
  * Until it has, Vector API code is many times slower than scalar code.
  */
-public final class WarmUp {
+final class WarmUp {
     private static final int ROWS = 20_000;
     private static final int ROUNDS = 12;
+    private static final Duration FIRST_PATIENCE = Duration.ofMillis(400);
+    private static final Duration PATIENCE = Duration.ofMillis(50);
 
     /** The JIT counts calls, so morsels are short; and every table is taken to be too large for the cache. */
     private static final Tuning SHORT_MORSELS = new Tuning(256, 256, 6, 0, 1 << 10, -1L);
@@ -42,11 +47,21 @@ public final class WarmUp {
     private WarmUp() {}
 
     /** Starts on a thread and in memory of its own, so that it shows in no figure of the server's. */
-    public static void start() {
-        Thread.ofPlatform().name("rabbet-warm-up").daemon().start(WarmUp::run);
+    static Thread start(BooleanSupplier isIdle) {
+        return Thread.ofPlatform().name("rabbet-warm-up").daemon().start(() -> run(isIdle));
     }
 
-    static void run() {
+    /** Real work comes first: it needs the cores and the compiler, and warms the very kernels that it uses. */
+    private static void await(BooleanSupplier isIdle) {
+        while (!isIdle.getAsBoolean()) {
+            LockSupport.parkNanos(PATIENCE.toNanos());
+        }
+    }
+
+    static void run(BooleanSupplier isIdle) {
+        // A client that started this server for one join is about to send it.
+        LockSupport.parkNanos(FIRST_PATIENCE.toNanos());
+        await(isIdle);
         try (Workshop workshop = new Workshop(1, 1L << 30, SHORT_MORSELS);
                 Table rows = new Table(
                         new Schema(List.of()),
@@ -57,6 +72,7 @@ public final class WarmUp {
                 Table second = side(2000, rows, workshop)) {
             for (int round = 0; round < ROUNDS; round++) {
                 for (String join : JOINS) {
+                    await(isIdle);
                     materialize(
                                     "{\"left\": \"a\", \"right\": \"b\", " + join + "}",
                                     Map.of("a", first, "b", second),

@@ -56,7 +56,8 @@ final class RabbetClientTest {
                 TOKEN,
                 tls,
                 EngineSettings.defaults().withMemoryLimit(64 << 20),
-                tls == null ? folder.resolve("data") : null));
+                tls == null ? folder.resolve("data") : null,
+                null));
     }
 
     @BeforeEach

@@ -67,6 +67,10 @@ public final class IpcMessages {
         return parsing(() -> Message.getRootAsMessage(header).headerType() == MessageHeader.Schema);
     }
 
+    public static long bodyBytes(ByteBuffer header) {
+        return parsing(() -> Message.getRootAsMessage(header).bodyLength());
+    }
+
     public static Schema readSchema(ByteBuffer header) {
         return parsing(() -> {
             Message message = Message.getRootAsMessage(header);

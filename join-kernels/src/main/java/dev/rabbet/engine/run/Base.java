@@ -1,12 +1,11 @@
 package dev.rabbet.engine.run;
 
-import static dev.rabbet.vector.Memory.setLong;
-
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.vector.Kernels;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -47,9 +46,8 @@ public final class Base {
             return column.take(rows, scope);
         }
         Buffer positions = scope.words(rows.count());
-        for (int i = 0; i < rows.count(); i++) {
-            setLong(positions.address(), i, firstRow + rows.get(i));
-        }
+        Kernels.COMPUTING.widen(rows.listed(scope).address(), rows.count(), positions.address());
+        Kernels.COMPUTING.offset(positions.address(), firstRow, rows.count(), positions.address());
         return FixedColumn.ofWords(rows.count(), rows.present(), positions);
     }
 }

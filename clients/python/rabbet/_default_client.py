@@ -9,7 +9,7 @@ _lock = threading.Lock()
 _client: Client | None = None
 
 
-def shared_client() -> Client:
+def default_client() -> Client:
     """Connects at the first call, and again if its private server has died."""
     global _client
     with _lock:

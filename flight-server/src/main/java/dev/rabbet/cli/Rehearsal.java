@@ -1,0 +1,63 @@
+package dev.rabbet.cli;
+
+import dev.rabbet.client.ClientSettings;
+import dev.rabbet.client.RabbetClient;
+import dev.rabbet.engine.EngineSettings;
+import dev.rabbet.files.TableFile;
+import dev.rabbet.files.csv.CsvFile;
+import dev.rabbet.files.csv.CsvOptions;
+import dev.rabbet.server.RabbetServer;
+import dev.rabbet.server.ServerSettings;
+import dev.rabbet.server.TokenFile;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import picocli.CommandLine;
+
+/**
+ * What the launcher runs while the JVM records its ahead-of-time cache for {@code rabbet serve} and {@code rabbet table}:
+ * a server of its own, and a call of each kind. It leaves SIMD off, as the JDK cannot record a module that was added late.
+ */
+final class Rehearsal {
+    private static final String JOIN = """
+            {"left": "$stream", "right": {"table": "rows", "select": ["CAST(_row AS INTEGER) AS n", "customer_id"]},
+             "on": "customer_id", "how": "left", "where": "n >= 0"}""";
+
+    private Rehearsal() {}
+
+    /** @param arguments a CSV file with a column customer_id */
+    static void main(String[] arguments) throws IOException, InterruptedException {
+        new CommandLine(Main.class).parseArgs("serve", "--port=0");
+        String token = TokenFile.newToken();
+        TableFile file = CsvFile.open(
+                "rows",
+                Path.of(arguments[0]),
+                new CsvOptions(StandardCharsets.UTF_8, CsvOptions.USUAL_SEPARATORS, Set.of(), Set.of()),
+                _ -> {});
+        try (RabbetServer server = new RabbetServer(new ServerSettings(
+                        InetAddress.getLoopbackAddress(), 0, token, null, EngineSettings.defaults(), null, null));
+                BufferAllocator allocator = new RootAllocator();
+                RabbetClient client =
+                        RabbetClient.connect(ClientSettings.of(server.url()).withToken(token), allocator);
+                ArrowReader held = file.read(allocator);
+                ArrowReader streamed = file.read(allocator)) {
+            client.put("rows", held);
+            try (ArrowReader result = client.join(JOIN, Map.of(RabbetClient.STREAM, streamed))) {
+                result.loadNextBatch();
+            }
+            client.materialize("copy", "{\"table\": \"rows\"}");
+            try (ArrowReader copy = client.read("copy")) {
+                copy.loadNextBatch();
+            }
+            var _ = client.stats();
+            server.warmUp().join();
+        }
+        System.exit(0);
+    }
+}

@@ -1,24 +1,31 @@
-"""Measures what the race does not: a server's first join, a second thread, peak memory, and how a spec is written."""
+"""Measures what the race does not. Name any of: large_joins, frames, command, written_orders; all by default."""
 
 import itertools
+import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
+from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 import psutil
-from race import median_seconds, repeat
-from runners import polars_plan
+from race import repeat
+from runners import polars_plan, run_pandas
 from workloads import WORKLOADS, Draw, Tables
 
 import rabbet
 
 LARGE = ["wide-medium", "random-1m", "random-10m", "asof-keyed"]
+FRAMES = ["wide-medium", "wide-text", "random-10k", "random-1m", "random-10m", "long-text", "semi", "asof"]
 
-SETTLING_SECONDS = 5
+SETTLING_SECONDS = 8
 """How long a new server is left alone, as one that serves anything is."""
 
 
@@ -30,6 +37,12 @@ def load(client: rabbet.Client, name: str, tables: Tables) -> Callable[[], int]:
     for table, rows in tables.items():
         client.put(table, rows)
     return partial(client.materialize, "result", WORKLOADS[name].spec)
+
+
+def in_rounds(runs: list[Callable[[], Any]], rounds: int) -> list[float]:
+    """Each one's median seconds. They take turns, so that a noisy moment does not fall on one alone."""
+    times = [[repeat(run, 1, 0)[0][0] for run in runs] for _ in range(rounds)]
+    return [statistics.median(own) for own in zip(*times, strict=True)]
 
 
 def peak(read: Callable[[], int], run: Callable[[], Any]) -> tuple[int, Any]:
@@ -56,17 +69,43 @@ def large_joins() -> None:
     print("|---|--:|--:|--:|--:|")
     for name in LARGE:
         tables = tables_of(name)
-        with rabbet.connect(threads=2) as two, rabbet.connect(threads=1) as one:
+        with rabbet.connect(threads=2) as two:
             time.sleep(SETTLING_SECONDS)
             join = load(two, name, tables)
             times, _ = repeat(join, 10, 0)
-            speed_up = median_seconds(load(one, name, tables))[0] / median_seconds(join)[0]
+            with rabbet.connect(threads=1) as one:
+                time.sleep(SETTLING_SECONDS)
+                alone, together = in_rounds([load(one, name, tables), join], 9)
             two.drop("result")
             most, _ = peak(lambda: two.stats()["allocated_bytes"], join)
             extra = most - two.stats()["allocated_bytes"]
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             theirs = pool.submit(polars_extra_bytes, name).result()
-        print(f"| {name} | {times[0] / times[9]:.1f} | {speed_up:.2f} | {extra / 1e6:.0f} | {theirs / 1e6:.0f} |")
+        print(
+            f"| {name} | {times[0] / times[9]:.1f} | {alone / together:.2f} | {extra / 1e6:.0f} | {theirs / 1e6:.0f} |"
+        )
+
+
+def frames() -> None:
+    print("| workload | pandas | rabbet.join | lead |\n|---|--:|--:|--:|")
+    with rabbet.connect() as client:
+        time.sleep(SETTLING_SECONDS)
+        for name in FRAMES:
+            tables, workload = tables_of(name), WORKLOADS[name]
+            spec = workload.spec | {side: tables[workload.spec[side]].to_pandas() for side in ("left", "right")}
+            theirs, ours = in_rounds([next(run_pandas(workload, tables)).run, partial(client.get, spec)], 3)
+            print(f"| {name} | {1000 * theirs:,.0f} | {1000 * ours:,.0f} | {theirs / ours:.1f} |")
+
+
+def command() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for name in "ab":
+            Path(folder, f"{name}.csv").write_text(f"k,{name}\n" + "".join(f"{k},{k / 8}\n" for k in range(1000)))
+        ours = [str(Path(__file__).parents[2] / "bin/rabbet"), "join", "a.csv", "b.csv", "--on", "k", "-o", "out.csv"]
+        sql = "COPY (FROM 'a.csv' JOIN 'b.csv' USING (k)) TO 'out.csv'"
+        theirs = [sys.executable, "-c", f"import duckdb; duckdb.sql({sql!r})"]
+        one, other = in_rounds([partial(subprocess.check_output, line, cwd=folder) for line in (ours, theirs)], 11)
+    print(f"two files of 1,000 rows: {1000 * one:.0f} ms, {one / other:.2f}x Python with DuckDB")
 
 
 def spellings(tables: Tables, keys: set[str]) -> list[Any]:
@@ -88,17 +127,21 @@ def written_orders() -> None:
     keys = {"sale", "customer", "part", "supplier"}
     with rabbet.connect() as client:
         load(client, "five-tables", tables)
-        for name, used in {"three-tables": "a b customers", "five-tables": "a b offers suppliers parts"}.items():
-            shared = {field: WORKLOADS[name].spec[field] for field in ("where", "select")} | {"order": "any"}
+        used_by = {"three-tables": "a b customers", "five-tables": "a b offers suppliers parts"}
+        for (name, used), order in itertools.product(used_by.items(), ["any", "left"]):
+            shared = {field: WORKLOADS[name].spec[field] for field in ("where", "select")} | {"order": order}
             specs = spellings({table: tables[table] for table in used.split()}, keys)
             joins = [partial(client.materialize, "result", spec | shared) for spec in specs]
-            repeat(joins[0], 1, SETTLING_SECONDS)
-            # In rounds, so that a noisy moment does not fall on one spelling alone.
-            rounds = [[repeat(join, 1, 0)[0][0] for join in joins] for _ in range(5)]
-            best = [min(times) for times in zip(*rounds, strict=True)]
-            print(f"{name}: the slowest of {len(best)} spellings takes {max(best) / min(best):.2f}x the fastest")
+            repeat(joins[0], 1, 2)
+            # Among many times that are alike, noise decides the extremes, so those are timed again.
+            ranked = [join for _, join in sorted(zip(in_rounds(list(joins), 3), joins, strict=True), key=itemgetter(0))]
+            times = in_rounds([*ranked[:3], *ranked[3:][-5:]], 21)
+            print(
+                f"{name}, order {order}: {len(joins)} spellings, the slowest {max(times) / min(times):.2f}x the fastest"
+            )
 
 
 if __name__ == "__main__":
-    large_joins()
-    written_orders()
+    measures = {measure.__name__: measure for measure in (large_joins, frames, command, written_orders)}
+    for wanted in sys.argv[1:] or measures:
+        measures[wanted]()

@@ -38,7 +38,8 @@ class Draw:
         return np.cumsum(1 + self.below(2 * MICROSECONDS_OF_TRADING // self.rows(millions), millions))
 
     def table(self, columns: Columns, payload: str) -> pa.Table:
-        return pa.table({**columns, payload: self.random.random(len(next(iter(columns.values()))))})
+        values: Columns = {payload: self.random.random(len(next(iter(columns.values()))))}
+        return pa.table(columns | values)
 
     def sides(self, left: Columns, right: Columns) -> Tables:
         return {"a": self.table(left, "x"), "b": self.table(right, "y")}
@@ -47,7 +48,7 @@ class Draw:
 def scattered(numbers: Integers) -> Integers:
     """The same equalities, spread over all 64 bits."""
     mixed = numbers.astype(np.uint64) * np.uint64(0xD6E8FEB86659FD93)
-    return ((mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)).astype(np.int64)
+    return np.asarray((mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)).astype(np.int64)
 
 
 def text(prefix: str, numbers: Any) -> Any:
@@ -132,13 +133,15 @@ def sales(draw: Draw) -> Tables:
     offered = {"part": offers // 4, "supplier": (offers // 4 + offers % 4 * (suppliers // 4)) % suppliers}
     placed, order, offer = draw.below(2400, 1.5), np.sort(draw.below(orders, 6)), draw.below(len(offers), 6)
     line = {"sale": 4 * order, "shipped": placed[order] + draw.below(120, 6)}
-    return {
+    dimensions: dict[str, Columns] = {
+        "customers": {"customer": np.arange(customers), "segment": text("trade ", draw.below(5, 0.15))},
+        "parts": {"part": np.arange(parts), "kind": draw.below(50, 0.2)},
+        "suppliers": {"supplier": np.arange(suppliers), "nation": draw.below(25, 0.01)},
+    }
+    return {name: pa.table(columns) for name, columns in dimensions.items()} | {
         "a": draw.table(line | {name: column[offer] for name, column in offered.items()}, "x"),
         "b": draw.table({"sale": 4 * np.arange(orders), "customer": draw.below(customers, 1.5), "placed": placed}, "y"),
-        "customers": pa.table({"customer": np.arange(customers), "segment": text("trade ", draw.below(5, 0.15))}),
         "offers": draw.table(offered, "cost"),
-        "parts": pa.table({"part": np.arange(parts), "kind": draw.below(50, 0.2)}),
-        "suppliers": pa.table({"supplier": np.arange(suppliers), "nation": draw.below(25, 0.01)}),
     }
 
 

@@ -21,6 +21,7 @@ DRAWS = {
     two_tables.subqueries: 70,
     two_tables.ranges: 50,
     two_tables.asof: 50,
+    two_tables.asof_in_time_order: 40,
     two_tables.window: 50,
 }
 

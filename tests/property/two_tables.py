@@ -1,6 +1,7 @@
 """Draws joins of two tables, named "left" and "right"."""
 
 from collections import Counter
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 
 from property import columns, sql
 from property.checking import Case
-from property.reference import VERDICTS
+from property.reference import VERDICTS, keys_of
 from property.sql import INEQUALITIES, NULL_SAFE, RELATIONS, column, compare, compute, constant
 from property.values import NANOS, Data, decoded, rank
 
@@ -381,6 +382,19 @@ def ranges(rng):
 
 def asof(rng):
     return _timed(rng, Draft.add_asof)
+
+
+def asof_in_time_order(rng):
+    """What a sweep is for: keys, no condition, and times that rise, on the left nearly always."""
+    case = asof(rng)
+    while "condition" in case.spec or not keys_of(case.spec)[0] or len(case.tables["right"].rows) < 100:
+        case = asof(rng)
+    tables = dict(case.tables)
+    for name, data in case.tables.items():
+        time = list(data.types).index("t")
+        if name == "right" or rng.random() < 0.9:
+            tables[name] = data.with_rows(sorted(data.rows, key=lambda row: rank(row[time])))
+    return replace(case, tables=tables).but(asof=case.spec["asof"] | {"direction": "backward", "limit": 1})
 
 
 def window(rng):

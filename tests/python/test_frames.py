@@ -1,6 +1,8 @@
-"""Frames in, frames out. Each test runs with everything uploaded, and with payloads kept at home."""
+"""Frames in, frames out: with everything uploaded and with payloads kept at home, by gRPC and by shared memory."""
 
 import inspect
+import os
+import sys
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -12,13 +14,30 @@ import pyarrow as pa
 import pytest
 
 import rabbet
-from rabbet import _calls, _gather, _request
+from rabbet import _calls, _gather, _request, _shared_memory
+from support.server import eventually
 
 
 @pytest.fixture(autouse=True, params=["uploaded", "kept"])
 def payloads(request, monkeypatch):
     monkeypatch.setattr(_request, "KEEP_PAYLOADS_FROM_BYTES", 0 if request.param == "kept" else 2**62)
     return request.param
+
+
+@pytest.fixture(scope="module")
+def private_client():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("RABBET_URL", raising=False)
+        with rabbet.connect() as connected:
+            yield connected
+
+
+@pytest.fixture(params=["grpc", "shared"])
+def client(request, client, private_client):
+    yield client if request.param == "grpc" else private_client
+    for name in private_client.tables():
+        private_client.drop(name)
+    assert eventually(lambda: private_client.stats()["allocated_bytes"] == 0)
 
 
 def every_dtype():
@@ -179,6 +198,7 @@ def test_chunks_and_pieces_give_the_rows_of_merge(client, how, monkeypatch):
     monkeypatch.setattr(_gather, "_PARALLEL_ROWS", 0)
     monkeypatch.setattr(_gather, "_PIECE_ROWS", 700)
     monkeypatch.setattr(_calls, "_BATCH_BYTES", 4096)
+    monkeypatch.setattr(_calls, "_SHARED_BATCH_BYTES", 4096)
     random = np.random.default_rng(1)
 
     def side(rows, name):
@@ -196,7 +216,9 @@ def test_chunks_and_pieces_give_the_rows_of_merge(client, how, monkeypatch):
 def test_payloads_that_are_kept_neither_travel_nor_are_copied(client, payloads, monkeypatch):
     sent, write = set(), _calls.write
     monkeypatch.setattr(
-        _calls, "write", lambda to, table: (len(table) and sent.update(table.column_names), write(to, table))
+        _calls,
+        "write",
+        lambda to, table, turn: (len(table) and sent.update(table.column_names), write(to, table, turn)),
     )
     left = pd.DataFrame({"k": [1, 2, 1], "payload": [0.5, 1.5, 2.5]})
     result = client.join(left, pd.DataFrame({"k": [2, 1], "name": ["two", "one"]}), on="k")
@@ -233,6 +255,32 @@ def test_errors_name_frames_by_their_place(client):
         client.join(frame, [1], on="k")
     with pytest.raises(rabbet.TableNotFoundError, match=r'^there is no table "absent"$'):
         client.join(frame, "absent", on="k")
+
+
+@pytest.mark.parametrize("kind", [pa.int64(), pa.string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())])
+def test_a_result_outlasts_the_next(client, kind):
+    tables = [pa.table({"v": pa.array([digit * 15]).cast(kind)}) for digit in "12"]
+    client.put("first", tables[0])
+    assert [client.get("first"), client.get(tables[1])] == tables
+
+
+def test_the_values_under_an_inputs_nulls_stay(client):
+    values = np.array([1.5, 2.5])
+    table = pa.table({"v": pa.array(values, mask=np.array([False, True]))})
+    assert client.get(table, output="pandas")["v"].isna().tolist() == [False, True]
+    assert list(values) == [1.5, 2.5]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shares memory")
+def test_a_private_server_shares_memory_and_its_pages_go_back(private_client, monkeypatch):
+    def shared_bytes():
+        return 512 * os.fstat(private_client._connection._memory.descriptor).st_blocks
+
+    table = pa.table({"k": np.arange(100_000)})
+    monkeypatch.setattr(_shared_memory, "_IDLE_SECONDS", 0.5)
+    assert private_client.get({"table": table, "select": "k + 0 AS k"}) == table
+    assert shared_bytes() > 2 * table.nbytes
+    assert eventually(lambda: shared_bytes() == 0)
 
 
 def test_every_join_has_the_same_keywords():

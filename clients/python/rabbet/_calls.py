@@ -17,6 +17,8 @@ from rabbet.errors import InvalidRequestError
 
 Json: TypeAlias = Any
 
+STREAM = "$stream"
+
 # Large enough to fill the wire, and small enough that the server works on one batch while the next is written.
 _BATCH_BYTES = 1 << 20
 # In shared memory a batch costs little more than the message that announces it.
@@ -65,6 +67,15 @@ def write(writer: flight.MetadataRecordBatchWriter, table: pa.Table, turn: Turn 
         writer.write_batch(batch)
 
 
+def commit(writer: flight.MetadataRecordBatchWriter, replies: flight.FlightMetadataReader) -> Json:
+    writer.write_metadata(pa.py_buffer(b"commit"))
+    reply: Any = replies.read()
+    if reply is None:
+        # The server's reason comes with the end of the call.
+        writer.close()
+    return json.loads(reply.to_pybytes())
+
+
 @dataclass(frozen=True)
 class Calls:
     channel: Any  # a FlightClient, whose stubs give several calls the wrong result
@@ -81,18 +92,19 @@ class Calls:
     def schema(self, spec: Json) -> pa.Schema:
         return cast(pa.Schema, self.channel.get_schema(_command(spec), self.options).schema)
 
+    def open_upload(
+        self, request: Json, schema: pa.Schema
+    ) -> tuple[flight.FlightStreamWriter, flight.FlightMetadataReader]:
+        writer, replies = self.channel.do_put(_command(request), schema, self.options)
+        return writer, replies
+
     @contextlib.contextmanager
     def upload(self, request: Json, table: pa.Table) -> Iterator[Json]:
         """Writes and commits a table, gives the reply, and ends the call, and so a temporary table, afterwards."""
-        writer, replies = self.channel.do_put(_command(request), table.schema, self.options)
+        writer, replies = self.open_upload(request, table.schema)
         try:
             write(writer, table, self.turn)
-            writer.write_metadata(pa.py_buffer(b"commit"))
-            reply = replies.read()
-            if reply is None:
-                # The server's reason comes with the end of the call.
-                writer.close()
-            yield json.loads(reply.to_pybytes())
+            yield commit(writer, replies)
         finally:
             # Once the commit is answered, or something else has failed, a failure to hang up is no news.
             with contextlib.suppress(pa.ArrowException, OSError):
@@ -105,8 +117,11 @@ class Calls:
         table = reader.read_all()
         return table if self.turn is None else self.turn.read()
 
+    def open_get(self, spec: Json) -> flight.FlightStreamReader:
+        return cast(flight.FlightStreamReader, self.channel.do_get(flight.Ticket(_encoded(spec)), self.options))
+
     def get(self, spec: Json) -> pa.Table:
-        reader = self.channel.do_get(flight.Ticket(_encoded(self._request(spec))), self.options)
+        reader = self.open_get(self._request(spec))
         try:
             return self._result(reader)
         finally:

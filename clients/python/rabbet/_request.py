@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from rabbet import _frames
-from rabbet._calls import Calls, Json
+from rabbet._calls import STREAM, Calls, Json
 from rabbet._columns import Column, Field, Input
 from rabbet._connection import Connection
 from rabbet._gather import RowNumbers, can_gather, gather, in_parallel
@@ -33,7 +33,6 @@ T = TypeVar("T")
 KEEP_PAYLOADS_FROM_BYTES = 4 << 20
 
 _TAG = b"rabbet:source"
-_STREAM = "$stream"
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,13 +201,13 @@ class Request:
         }
         streamed = self._to_stream(sent)
         with self._temporary(calls, {use: table for use, table in sent.items() if use is not streamed}) as names:
-            sides = {use: self._side(use, names.get(use, _STREAM), staying[use]) for use in self._uses}
+            sides = {use: self._side(use, names.get(use, STREAM), staying[use]) for use in self._uses}
             inner = self._with(sides)
             order = {"order": inner.pop("order")} if "order" in inner else {}
             spec = {"table": inner, "select": wanted, **order}
             if streamed is None:
                 return calls.get(spec)
-            self._labels[_STREAM] = streamed.label
+            self._labels[STREAM] = streamed.label
             return calls.exchange(spec, sent[streamed])
 
     def _to_stream(self, sent: dict[_Use, pa.Table]) -> _Use | None:

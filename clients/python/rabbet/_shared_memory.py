@@ -1,7 +1,7 @@
 """Memory that a client shares with its private server, through which batches move several times faster than by gRPC.
 
-It is a file with no name, so no other process can open it, and it goes when both have ended. Uploads fill its first half
-and a result its second. A half is as large as the machine's memory, but only the pages that are written cost anything.
+It is a file with no name, which goes when both have ended. Uploads fill its first half, and a result its second. A half
+is as large as the machine's memory, but only the pages that are written cost anything.
 """
 
 import contextlib

@@ -1,20 +1,16 @@
 """Flight calls whose results are handed on as they come, so that a task never holds a whole result."""
 
 import contextlib
-import json
 import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
-from pyarrow import flight
 
-from rabbet._calls import Json, write
+from rabbet._calls import Json, commit, write
 from rabbet._connection import Connection
 from rabbet.errors import RabbetError
 from rabbet.spark._batches import Batches, chunks
-
-STREAM = "$stream"
 
 _MESSAGE_BYTES = 1 << 20
 
@@ -22,17 +18,12 @@ _MESSAGE_BYTES = 1 << 20
 @contextlib.contextmanager
 def temporary(connection: Connection, schema: pa.Schema, batches: Iterable[pa.RecordBatch] = ()) -> Iterator[str]:
     """The name of a table that the server forgets when the block ends, or this process does."""
-    request = flight.FlightDescriptor.for_command(b'{"temp": true}')
-    writer, replies = connection.run(lambda calls: calls.channel.do_put(request, schema, calls.options))
+    writer, replies = connection.run(lambda calls: calls.open_upload({"temp": True}, schema))
 
     def upload(_: object) -> str:
         for batch in chunks(batches, _MESSAGE_BYTES):
             write(writer, pa.Table.from_batches([batch]))
-        writer.write_metadata(pa.py_buffer(b"commit"))
-        if (reply := replies.read()) is None:
-            # The server's reason comes with the end of the call.
-            writer.close()
-        return str(json.loads(reply.to_pybytes())["table"])
+        return str(commit(writer, replies)["table"])
 
     try:
         yield connection.run(upload)
@@ -42,8 +33,7 @@ def temporary(connection: Connection, schema: pa.Schema, batches: Iterable[pa.Re
 
 
 def get(connection: Connection, spec: Json) -> Batches:
-    ticket = flight.Ticket(json.dumps(spec).encode())
-    reader = connection.run(lambda calls: calls.channel.do_get(ticket, calls.options))
+    reader = connection.run(lambda calls: calls.open_get(spec))
     try:
         yield from _results(connection, reader)
     finally:

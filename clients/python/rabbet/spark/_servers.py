@@ -15,7 +15,6 @@ from pathlib import Path
 import psutil
 from pyspark.sql import SparkSession
 
-from rabbet import shards
 from rabbet._address import Address
 from rabbet._connection import Connection
 from rabbet._server import PrivateServer

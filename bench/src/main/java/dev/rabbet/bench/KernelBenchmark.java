@@ -47,6 +47,7 @@ public class KernelBenchmark {
 
     private static final int BUCKETS = 1024;
     private static final int GROUPS = 64;
+    private static final int RUNS = ROWS / 20;
 
     @Param({"scalar", "simd"})
     public String twin;
@@ -66,6 +67,7 @@ public class KernelBenchmark {
     private final long grouped = words(row -> 8L * GROUPS * (row % (ROWS / GROUPS)) + random.nextInt(8 * GROUPS));
     private final long textOffsets = ints(row -> 10 * row + random.nextInt(5));
     private final long textStarts = ints(_ -> random.nextInt(ROWS));
+    private final long runEdges = ints(edge -> 20 * (edge / 2) + (edge % 2) * random.nextInt(1, 20));
     private final long table =
             scope.filled((long) BUCKETS * Hashing.BUCKET_BYTES, 0).address();
     private final Hashing.Spread spread = new Hashing.Spread(7, 4, Hashing.HASH_BITS - 8, Hashing.BUCKET_SHIFT, table);
@@ -175,6 +177,16 @@ public class KernelBenchmark {
     @Benchmark
     public void copyText() {
         gathering.copyText(noise, textStarts, textOffsets, ROWS - 1, 14, out);
+    }
+
+    @Benchmark
+    public void copyRuns() {
+        gathering.copyRuns(noise, 8, runEdges, RUNS, out);
+    }
+
+    @Benchmark
+    public int offsetRuns() {
+        return gathering.offsetRuns(textOffsets, runEdges, RUNS, out, spare);
     }
 
     @Benchmark

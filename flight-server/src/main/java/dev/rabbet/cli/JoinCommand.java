@@ -17,7 +17,6 @@ import java.util.stream.Collectors;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.ipc.ArrowReader;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -55,15 +54,8 @@ final class JoinCommand implements Callable<Integer> {
     @Option(names = "--analyze", description = "Run the join, and print the plan with its rows and times.")
     private boolean analyze;
 
-    @Option(
-            names = "--memory",
-            paramLabel = "SIZE",
-            converter = ByteSize.class,
-            description = "The most that the join may hold, such as 8G.")
-    private @Nullable Long memory;
-
-    @Option(names = "--threads", paramLabel = "N", description = "By default, one a core.")
-    private @Nullable Integer threads;
+    @Mixin
+    private final EngineFlags resources = new EngineFlags();
 
     @Override
     public Integer call() throws IOException {
@@ -76,10 +68,9 @@ final class JoinCommand implements Callable<Integer> {
             if (tables.values().stream().mapToLong(TableFile::bytes).sum() >= SIMD_BYTES) {
                 VectorModule.load();
             }
-            EngineSettings settings = settings();
+            EngineSettings settings = resources.settings();
             try (BufferAllocator allocator = new RootAllocator();
                     Engine engine = new Engine(settings)) {
-
                 run(spec, new FileJoin(engine, tables, settings.memoryLimit(), allocator, progress), destination);
             } catch (RabbetException refusal) {
                 throw typing.explained(refusal);
@@ -132,12 +123,5 @@ final class JoinCommand implements Callable<Integer> {
         }
         locations.keySet().retainAll(spec.tables());
         return spec;
-    }
-
-    private EngineSettings settings() {
-
-        EngineSettings settings = EngineSettings.defaults();
-        settings = threads == null ? settings : settings.withThreads(threads);
-        return memory == null ? settings : settings.withMemoryLimit(memory);
     }
 }

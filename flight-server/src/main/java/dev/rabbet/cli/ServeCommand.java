@@ -1,6 +1,5 @@
 package dev.rabbet.cli;
 
-import dev.rabbet.engine.EngineSettings;
 import dev.rabbet.server.RabbetServer;
 import dev.rabbet.server.ServerSettings;
 import dev.rabbet.server.TokenFile;
@@ -12,6 +11,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code rabbet serve}. */
@@ -33,20 +33,8 @@ final class ServeCommand implements Callable<Integer> {
     @Nullable
     Path data;
 
-    @Option(
-            names = "--memory",
-            converter = ByteSize.class,
-            paramLabel = "SIZE",
-            description = "The limit for tables and joins, such as 8G (default: 60%% of the machine's or container's).")
-    @Nullable
-    Long memory;
-
-    @Option(
-            names = "--threads",
-            paramLabel = "N",
-            description = "The most threads that one join uses (default: one for each core).")
-    @Nullable
-    Integer threads;
+    @Mixin
+    final EngineFlags engine = new EngineFlags();
 
     @ArgGroup(exclusive = false)
     @Nullable
@@ -99,7 +87,7 @@ final class ServeCommand implements Callable<Integer> {
                 port,
                 token,
                 tls == null ? null : new ServerSettings.Tls(tls.certificate, tls.key),
-                engine(),
+                engine.settings(),
                 data,
                 sharedMemory));
         TokenFile file = given.isEmpty() ? new TokenFile(server.port(), token) : null;
@@ -122,11 +110,5 @@ final class ServeCommand implements Callable<Integer> {
             server.awaitTermination();
         }
         return 0;
-    }
-
-    private EngineSettings engine() {
-        EngineSettings settings = EngineSettings.defaults();
-        settings = threads == null ? settings : settings.withThreads(threads);
-        return memory == null ? settings : settings.withMemoryLimit(memory);
     }
 }

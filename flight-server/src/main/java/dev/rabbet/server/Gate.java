@@ -1,6 +1,6 @@
 package dev.rabbet.server;
 
-import dev.rabbet.engine.Limits;
+import dev.rabbet.engine.refusal.Limits;
 import io.grpc.ForwardingServerCall;
 import io.grpc.ForwardingServerCallListener;
 import io.grpc.Metadata;

@@ -1,7 +1,7 @@
 package dev.rabbet.server;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Tuning;
 import dev.rabbet.engine.run.Workshop;
 import dev.rabbet.store.Store;

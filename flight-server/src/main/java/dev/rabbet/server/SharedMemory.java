@@ -109,7 +109,7 @@ final class SharedMemory {
         public void message(ByteBuffer header, List<Buffer> body) {
             synchronized (SharedMemory.this) {
                 if (turn != latestTurn) {
-                    throw RabbetException.cancelled();
+                    throw RabbetException.invalid("a call with a later shared_turn has taken the shared memory");
                 }
                 MemorySegment prefix = next(PREFIX_BYTES);
                 prefix.set(ValueLayout.JAVA_INT_UNALIGNED, 0, CONTINUATION);

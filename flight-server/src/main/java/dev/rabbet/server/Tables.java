@@ -1,10 +1,10 @@
 package dev.rabbet.server;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.match.PreparedIndex;
 import dev.rabbet.engine.memory.MemoryPool;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.spec.Spec;
 import dev.rabbet.engine.table.Catalog;

@@ -22,7 +22,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
  */
 final class WarmUp {
     private static final int ROWS = 20_000;
-    private static final int ROUNDS = 12;
+    private static final int ROUNDS = 6;
     private static final Duration FIRST_PATIENCE = Duration.ofMillis(400);
     private static final Duration PATIENCE = Duration.ofMillis(50);
 
@@ -34,15 +34,20 @@ final class WarmUp {
              "(_row * 7919 % 20011 + SHIFT) * 400000000000037 AS sparse", "'s' || _row * 7 % 50 AS code", "'item ' || _row AS label",
              "'a much longer piece of text ' || (_row + SHIFT) AS text", "_row / 7 AS amount"]}""";
 
-    private static final List<String> JOINS = List.of(
-            "\"on\": \"sparse\"",
-            "\"on\": \"dense\", \"how\": \"left\", \"select\": [\"r.amount\", \"r.dense\", \"r.code\"]",
-            "\"on\": [\"text\", \"dense\"], \"how\": \"anti\", \"select\": \"amount\"",
-            "\"condition\": \"l.sparse = r.sparse AND r.dense < 4000\", \"how\": \"semi\", \"select\": \"amount\"",
-            "\"condition\": \"l.code = r.code AND r.time < 600\", \"select\": [\"l.amount\", \"r.time\"]",
-            "\"on\": \"time\", \"select\": \"r.amount\"",
-            "\"on\": \"code\", \"asof\": {\"on\": \"time\"}, \"select\": \"r.amount\"",
-            "\"asof\": {\"on\": \"sparse\"}, \"select\": \"r.amount\"");
+    /** Between them they take both ways at each kernel's branches, as a way never taken is left uncompiled. */
+    private static final List<String> JOINS = """
+            "on": "sparse"
+            "on": "dense", "how": "left", "select": ["r.amount", "r.dense", "r.code"]
+            "on": ["text", "dense"], "how": "anti", "select": "amount"
+            "on": ["time", "dense"], "how": "semi", "select": "amount"
+            "condition": "l.sparse = r.sparse AND r.dense < 4000", "how": "semi", "select": "amount"
+            "condition": "l.code = r.code AND r.time < 1500 AND l.time < 6000", "select": ["l.amount", "r.time"]
+            "condition": "l.dense BETWEEN r.time AND r.time + 1", "select": "r.amount"
+            "on": "time", "select": "r.amount"
+            "on": "code", "asof": {"on": "time", "strict": true}, "select": "r.amount"
+            "on": "code", "asof": {"on": "time", "direction": "forward"}, "select": "r.amount"
+            "asof": {"on": "sparse"}, "select": "r.amount"
+            """.lines().toList();
 
     private WarmUp() {}
 

@@ -8,6 +8,7 @@ import dev.rabbet.engine.column.StructColumn;
 import dev.rabbet.engine.expression.Constant;
 import dev.rabbet.engine.memory.MemoryPool;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Suggestions;
 import dev.rabbet.engine.stream.Envelope;
 import dev.rabbet.engine.table.ReaderFeed;
 import dev.rabbet.engine.type.Fields;

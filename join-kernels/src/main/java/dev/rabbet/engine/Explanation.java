@@ -1,6 +1,7 @@
 package dev.rabbet.engine;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rabbet.engine.refusal.Limits;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;

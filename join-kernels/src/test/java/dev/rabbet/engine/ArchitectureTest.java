@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     /** A package may use only those before it. */
     private static final List<String> LAYERS = List.of(
+            "refusal",
             "memory",
             "column",
             "type",

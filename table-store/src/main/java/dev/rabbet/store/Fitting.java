@@ -1,7 +1,6 @@
 package dev.rabbet.store;
 
 import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.Suggestions;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.BytesColumn;
@@ -9,6 +8,7 @@ import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.ListColumn;
 import dev.rabbet.engine.column.StructColumn;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Suggestions;
 import dev.rabbet.engine.type.Casts;
 import dev.rabbet.engine.type.CommonType;
 import dev.rabbet.engine.type.Fields;

@@ -2,7 +2,6 @@ package dev.rabbet.store;
 
 import static dev.rabbet.vector.Memory.setLong;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.Bitmaps;
@@ -15,6 +14,7 @@ import dev.rabbet.engine.expression.Reference;
 import dev.rabbet.engine.match.PreparedIndex;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Slot;

@@ -146,6 +146,13 @@ class TwinsTest {
         });
     }
 
+    /** The edges of runs and gaps of 1 to 39 rows. */
+    private static int[] edges(NativeArrays arrays, int runs) {
+        int[] edges = arrays.ints(2 * runs, 1, 40);
+        Arrays.parallelPrefix(edges, Integer::sum);
+        return edges;
+    }
+
     private static void addGathering(Map<String, Trial> trials) {
         trials.put("wideOrZero", (kernels, arrays, count) -> {
             int width = 16 << arrays.random.nextInt(2);
@@ -153,6 +160,29 @@ class TwinsTest {
             kernels.gathering.wideOrZero(
                     arrays.junk(50L * width), width, arrays.of(arrays.ints(count, -1, 50)), count, out);
             return List.of(readBytes(out, width * count + 1));
+        });
+        trials.put("copyRuns", (kernels, arrays, count) -> {
+            int width = arrays.random.nextInt(20);
+            int[] edges = edges(arrays, count);
+            int bytes = width
+                    * IntStream.range(0, count)
+                            .map(run -> edges[2 * run + 1] - edges[2 * run])
+                            .sum();
+            long out = arrays.junk(bytes);
+            kernels.gathering.copyRuns(arrays.junk(80L * count * width), width, arrays.of(edges), count, out);
+            return List.of(readBytes(out, bytes));
+        });
+        trials.put("offsetRuns", (kernels, arrays, count) -> {
+            int[] edges = edges(arrays, count);
+            int rows = IntStream.range(0, count)
+                    .map(run -> edges[2 * run + 1] - edges[2 * run])
+                    .sum();
+            int[] offsets = arrays.ints(80 * count + 1, 0, 9);
+            Arrays.parallelPrefix(offsets, Integer::sum);
+            long out = arrays.junk(4L * rows + 4);
+            long byteEdges = arrays.junk(8L * count);
+            int bytes = kernels.gathering.offsetRuns(arrays.of(offsets), arrays.of(edges), count, out, byteEdges);
+            return List.of(bytes, readInts(out, rows + 1), readInts(byteEdges, 2 * count));
         });
         trials.put("copyText", (kernels, arrays, count) -> {
             int longest = new int[] {8, 9, 16, 17, 32, 33, 64, 65, 200}[arrays.random.nextInt(9)];

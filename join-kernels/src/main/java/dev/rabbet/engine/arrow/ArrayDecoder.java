@@ -5,7 +5,6 @@ import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.setByte;
 import static dev.rabbet.vector.Memory.setInt;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.BitColumn;
@@ -21,6 +20,7 @@ import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.column.StructColumn;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.type.Fields;
 import dev.rabbet.engine.type.Integers;
 import dev.rabbet.engine.type.Type;

@@ -1,11 +1,11 @@
 package dev.rabbet.engine.arrow;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.memory.MemoryPool;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -3,11 +3,11 @@ package dev.rabbet.engine.arrow;
 import static dev.rabbet.vector.Memory.longAt;
 import static java.util.Objects.requireNonNull;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

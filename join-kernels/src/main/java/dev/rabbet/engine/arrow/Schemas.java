@@ -1,7 +1,7 @@
 package dev.rabbet.engine.arrow;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.type.Fields;
 import dev.rabbet.engine.type.Kind;
 import dev.rabbet.engine.type.Type;

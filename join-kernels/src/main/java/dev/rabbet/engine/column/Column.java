@@ -1,8 +1,8 @@
 package dev.rabbet.engine.column;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.vector.Bits;
 import java.io.ByteArrayOutputStream;
 import java.util.List;

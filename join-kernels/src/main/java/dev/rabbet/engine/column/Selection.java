@@ -4,9 +4,9 @@ import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.setInt;
 import static java.util.Objects.requireNonNull;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.vector.Gathering;
 import dev.rabbet.vector.Kernels;
 import dev.rabbet.vector.Memory;

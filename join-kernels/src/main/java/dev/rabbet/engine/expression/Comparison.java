@@ -133,18 +133,12 @@ public final class Comparison implements Expression {
 
     /** This comparison with its operand over the first slots on the left, if the other is over the second. */
     public Optional<Comparison> between(Set<Slot> leftSlots, Set<Slot> rightSlots) {
-        if (isOver(left, leftSlots) && isOver(right, rightSlots)) {
+        if (left.isOver(leftSlots) && right.isOver(rightSlots)) {
             return Optional.of(this);
         }
-        return isOver(right, leftSlots) && isOver(left, rightSlots)
+        return right.isOver(leftSlots) && left.isOver(rightSlots)
                 ? Optional.of(new Comparison(relation.flipped(), /* left= */ right, /* right= */ left))
                 : Optional.empty();
-    }
-
-    /** Whether an expression names some of these slots, and no others. */
-    public static boolean isOver(Expression expression, Set<Slot> slots) {
-        Set<Slot> named = expression.slots();
-        return !named.isEmpty() && slots.containsAll(named);
     }
 
     @Override

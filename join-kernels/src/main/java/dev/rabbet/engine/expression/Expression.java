@@ -5,6 +5,7 @@ import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.type.Type;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +39,19 @@ public interface Expression {
         Set<Slot> slots = new LinkedHashSet<>();
         addSlots(slots);
         return slots;
+    }
+
+    /** Whether it names some of these slots, and no others. */
+    default boolean isOver(Set<Slot> side) {
+        Set<Slot> named = slots();
+        return !named.isEmpty() && side.containsAll(named);
+    }
+
+    /** The frame with a column for each of some expressions. */
+    static Frame extend(Frame frame, Map<Slot, Expression> expressions) {
+        Map<Slot, Column> columns = new HashMap<>();
+        expressions.forEach((slot, expression) -> columns.put(slot, expression.column(frame)));
+        return frame.beside(Frame.of(frame.rows(), columns, frame.scope()));
     }
 
     /** Whether some value could make it throw, so that it must not see rows that a guard has excluded. */

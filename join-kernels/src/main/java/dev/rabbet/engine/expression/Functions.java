@@ -1,8 +1,8 @@
 package dev.rabbet.engine.expression;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.Suggestions;
+import dev.rabbet.engine.refusal.Limits;
+import dev.rabbet.engine.refusal.Suggestions;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;

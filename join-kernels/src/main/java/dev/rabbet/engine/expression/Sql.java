@@ -1,7 +1,7 @@
 package dev.rabbet.engine.expression;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.refusal.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,8 +1,8 @@
 package dev.rabbet.engine.expression;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.expression.Comparison.Relation;
+import dev.rabbet.engine.refusal.Limits;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;

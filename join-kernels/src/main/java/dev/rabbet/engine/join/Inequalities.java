@@ -95,16 +95,14 @@ public record Inequalities(List<Bound> first, @Nullable Bound second, List<Expre
                 || (absolute && !relation.isUpperBound())) {
             return Reading.NONE;
         }
-        boolean otherFirst = Comparison.isOver(difference.operands().getFirst(), other);
+        boolean otherFirst = difference.operands().getFirst().isOver(other);
         Expression theirs = otherFirst
                 ? difference.operands().getFirst()
                 : difference.operands().getLast();
         Expression ours = otherFirst
                 ? difference.operands().getLast()
                 : difference.operands().getFirst();
-        if (!Comparison.isOver(theirs, other)
-                || !Comparison.isOver(ours, driving)
-                || !Scale.comparable(theirs.type(), ours.type())) {
+        if (!theirs.isOver(other) || !ours.isOver(driving) || !Scale.comparable(theirs.type(), ours.type())) {
             return Reading.NONE;
         }
         boolean exact =

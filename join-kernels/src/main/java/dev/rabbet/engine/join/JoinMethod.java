@@ -3,7 +3,6 @@ package dev.rabbet.engine.join;
 import dev.rabbet.engine.expression.Comparison;
 import dev.rabbet.engine.match.Timing;
 import dev.rabbet.engine.run.Slot;
-import java.util.Collections;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -26,9 +25,8 @@ public record JoinMethod(
         Set<Slot> other,
         Set<Slot> needed,
         boolean ordered) {
-    /** Whether later steps read the other side's columns, or ask whether it is there. */
     boolean showsPartner() {
-        return needed.contains(rules.marks().hasPartner()) || !Collections.disjoint(needed, other);
+        return rules.showsPartner(needed, other);
     }
 
     /** Whether all that matters about a row's candidates is that there is one. */

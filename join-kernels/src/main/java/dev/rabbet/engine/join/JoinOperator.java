@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Selection;
-import dev.rabbet.engine.expression.Comparison;
 import dev.rabbet.engine.key.IndexKind;
 import dev.rabbet.engine.key.Key;
 import dev.rabbet.engine.key.KeyTable;
@@ -82,7 +81,7 @@ public record JoinOperator(
     }
 
     private boolean isAboutDriving(JoinRules.Uniqueness promise) {
-        return Comparison.isOver(promise.keys().getFirst(), method.driving());
+        return promise.keys().getFirst().isOver(method.driving());
     }
 
     private static void check(JoinRules.Uniqueness promise, Frame side, Execution execution) {

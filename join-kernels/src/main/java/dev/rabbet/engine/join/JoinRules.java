@@ -4,6 +4,7 @@ import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.match.Timing;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.type.Type;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -102,5 +103,10 @@ public record JoinRules(
                         Stream.of(marks.verdict(), marks.hasDriving(), marks.hasPartner()),
                         aggregates.stream().map(Aggregate::slot))
                 .toList();
+    }
+
+    /** Whether later steps, which read {@code needed}, read the other side's columns or ask whether it is there. */
+    public boolean showsPartner(Set<Slot> needed, Set<Slot> other) {
+        return needed.contains(marks.hasPartner()) || !Collections.disjoint(needed, other);
     }
 }

@@ -90,7 +90,9 @@ final class Resolver {
     private void resolve(Frame driving, Matches found, Consumer<Frame> out) {
         Scope scope = driving.scope();
         Matches candidates =
-                found instanceof Singles singles && rules.timing() == null ? residual.filter(driving, singles) : found;
+                found instanceof Singles singles && !search.matcher().appliesResidual()
+                        ? residual.filter(driving, singles)
+                        : found;
         Matches matches = switch (rules.pick()) {
             case ALL -> candidates;
             case FIRST, LAST ->

@@ -22,6 +22,7 @@ import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.type.Kind;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,31 +59,29 @@ record Search(
         boolean hashed = !conditions.keys().isEmpty() && method.grouping() == Algorithm.HASH;
         KeyTable table =
                 hashed && drivingKeys == null ? new KeyTable(conditions.keys(), other, execution, scope) : null;
-        if (table != null && table.isUnique()) {
-            // With one candidate a row, there is nothing for a range to search.
-            inequalities = null;
-        }
-        Grouping.Need need = timing != null || inequalities != null
-                ? Grouping.Need.LINEUP
-                : method.asksOnlyExistence() && residual.isEmpty() ? Grouping.Need.ONE : Grouping.Need.ALL;
-        Grouping grouping;
-        if (table != null) {
-            grouping = HashGrouping.ofOther(table, need, execution, scope);
-        } else if (drivingKeys != null) {
-            grouping = HashGrouping.ofDriving(drivingKeys, other, execution, scope);
-        } else {
-            grouping = conditions.keys().isEmpty()
-                    ? new OneGroup(other.rows(), scope)
-                    : new MergeGrouping(conditions.keys(), other, need, execution, scope);
-        }
-        grouping = grouping.gatedBy(gates);
-
+        Function<Grouping.Need, Grouping> groupings = need -> {
+            if (table != null) {
+                return HashGrouping.ofOther(table, need, execution, scope).gatedBy(gates);
+            }
+            if (drivingKeys != null) {
+                return HashGrouping.ofDriving(drivingKeys, other, execution, scope)
+                        .gatedBy(gates);
+            }
+            return conditions.keys().isEmpty()
+                    ? new OneGroup(other.rows(), scope).gatedBy(gates)
+                    : new MergeGrouping(conditions.keys(), other, need, execution, scope).gatedBy(gates);
+        };
         if (timing != null) {
-            return new Search(eligible, new TimeMatcher(timing, grouping, residual, execution, scope), residual, table);
+            return new Search(
+                    eligible, TimeMatcher.of(timing, table, groupings, residual, execution, scope), residual, table);
         }
-        if (inequalities == null) {
-            return new Search(eligible, grouping, residual, table);
+        // With one candidate a row, there is nothing for a range to search.
+        if (inequalities == null || (table != null && table.isUnique())) {
+            boolean anyWillDo = method.asksOnlyExistence() && residual.isEmpty();
+            return new Search(
+                    eligible, groupings.apply(anyWillDo ? Grouping.Need.ONE : Grouping.Need.ALL), residual, table);
         }
+        Grouping grouping = groupings.apply(Grouping.Need.LINEUP);
         Residual rest = new Residual(inequalities.residual(), other, execution);
         return new Search(eligible, ranging(method, inequalities, grouping, residual, rest, scope), rest, table);
     }

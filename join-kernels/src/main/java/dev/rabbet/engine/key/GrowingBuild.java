@@ -4,11 +4,11 @@ import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.vector.Bits;
 import dev.rabbet.vector.Hashing;
 import dev.rabbet.vector.Kernels;

@@ -1,6 +1,6 @@
 package dev.rabbet.engine.key;
 
-import dev.rabbet.engine.Limits;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Tuning;
 import dev.rabbet.vector.Comparing;
 import org.jspecify.annotations.Nullable;

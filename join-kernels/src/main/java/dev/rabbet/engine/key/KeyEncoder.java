@@ -20,19 +20,41 @@ import java.util.stream.IntStream;
  * match nothing is null. It is fitted to the indexed side, whose values decide whether a word is enough.
  */
 public final class KeyEncoder {
+    private static final KeyShape NO_KEY =
+            (_, _, rows, scope) -> FixedColumn.ofWords(rows, null, scope.filled(8L * rows, 0));
+    private static final KeyShape ONE_WORD =
+            (parts, matchable, _, _) -> parts.getFirst().withValidity(matchable);
+
     private final List<Key> keys;
     private final List<Scale> scales;
     private final KeyShape shape;
 
     public KeyEncoder(List<Key> keys, Frame indexed, Execution execution) {
         this.keys = keys;
-        scales = keys.stream()
+        scales = scalesOf(keys);
+        shape = isOneWord() ? ONE_WORD : fittedShape(indexed, execution);
+    }
+
+    /** An encoder that suits any values, for an index that is still to grow. With no keys, all rows are equal. */
+    public KeyEncoder(List<Key> keys) {
+        this.keys = keys;
+        scales = scalesOf(keys);
+        shape = keys.isEmpty() ? NO_KEY : isOneWord() ? ONE_WORD : unboundedShape();
+    }
+
+    private static List<Scale> scalesOf(List<Key> keys) {
+        return keys.stream()
                 .map(key -> Scale.of(key.indexed().type(), key.probing().type()))
                 .toList();
-        if (keys.size() == 1 && scales.getFirst().isWords() && !keys.getFirst().nullsEqual()) {
-            shape = (parts, matchable, _, _) -> parts.getFirst().withValidity(matchable);
-            return;
-        }
+    }
+
+    private boolean isOneWord() {
+        return keys.size() == 1
+                && scales.getFirst().isWords()
+                && !keys.getFirst().nullsEqual();
+    }
+
+    private KeyShape fittedShape(Frame indexed, Execution execution) {
         List<List<KeyDomain>> blocks = execution.map(
                 indexed,
                 block -> IntStream.range(0, keys.size())
@@ -46,27 +68,14 @@ public final class KeyEncoder {
                         .reduce(KeyDomain::union)
                         .orElseThrow())
                 .toList();
-        shape = PackedKeys.fits(domains) ? new PackedKeys(domains) : new ConcatenatedKeys(domains);
+        return PackedKeys.fits(domains) ? new PackedKeys(domains) : new ConcatenatedKeys(domains);
     }
 
-    /** An encoder that suits any values, for an index that is still to grow. With no keys, all rows are equal. */
-    public KeyEncoder(List<Key> keys) {
-        this.keys = keys;
-        scales = keys.stream()
-                .map(key -> Scale.of(key.indexed().type(), key.probing().type()))
-                .toList();
-        if (keys.isEmpty()) {
-            shape = (_, _, rows, scope) -> FixedColumn.ofWords(rows, null, scope.filled(8L * rows, 0));
-        } else if (keys.size() == 1
-                && scales.getFirst().isWords()
-                && !keys.getFirst().nullsEqual()) {
-            shape = (parts, matchable, _, _) -> parts.getFirst().withValidity(matchable);
-        } else {
-            shape = new ConcatenatedKeys(IntStream.range(0, keys.size())
-                    .mapToObj(part ->
-                            KeyDomain.unbounded(scales.get(part), keys.get(part).nullsEqual()))
-                    .toList());
-        }
+    private KeyShape unboundedShape() {
+        return new ConcatenatedKeys(IntStream.range(0, keys.size())
+                .mapToObj(part ->
+                        KeyDomain.unbounded(scales.get(part), keys.get(part).nullsEqual()))
+                .toList());
     }
 
     private Placed placeIndexed(int part, Frame frame) {

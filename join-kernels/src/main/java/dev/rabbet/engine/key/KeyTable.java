@@ -57,12 +57,16 @@ public final class KeyTable {
         return blocks.rows();
     }
 
+    public int distinct() {
+        return index.distinct();
+    }
+
     /** Whether no key that can match repeats. */
     public boolean isUnique() {
         return index.distinct() == blocks.known();
     }
 
-    /** For each indexed row, the one row that stands for its key, or -1. To be asked once; the caller may overwrite it. */
+    /** For each indexed row, the one row that stands for its key, or -1. Whoever overwrites it is the last to ask. */
     public Buffer leaders(Scope owner) {
         return blocks.leaders(index, owner);
     }

@@ -1,13 +1,17 @@
 package dev.rabbet.engine.match;
 
 import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setInt;
 import static dev.rabbet.vector.Memory.setLong;
 
+import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.type.Placed;
 import dev.rabbet.vector.Bits;
+import dev.rabbet.vector.Kernels;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +45,29 @@ record Cut(FixedColumn words, @Nullable Buffer belowAll) {
             }
         }
         return cut.build(values.validity());
+    }
+
+    /** Whether each row has a place, and none is before that of the row before. */
+    boolean rises() {
+        return belowAll == null
+                && Bitmaps.count(words.validity(), words.length()) == words.length()
+                && Kernels.COMPARING.isSorted(words.address(), words.length());
+    }
+
+    /** Makes positions of the ranks of the words: within each row's span, and at its start if the row has no word. */
+    Buffer within(Spans spans, Buffer ranks, Scope scope) {
+        int rows = spans.rows();
+        // For the sake of empty spans, which may stand anywhere.
+        Kernels.SELECTING.clamp(
+                ranks.address(), spans.starts().address(), spans.ends().address(), rows);
+        IntConsumer reset = row -> setInt(ranks.address(), row, spans.start(row));
+        if (belowAll != null) {
+            Bitmaps.forEach(belowAll, rows, reset);
+        }
+        if (words.validity() != null) {
+            Bitmaps.forEach(Bitmaps.not(words.validity(), rows, scope), rows, reset);
+        }
+        return ranks;
     }
 
     long word(int row) {

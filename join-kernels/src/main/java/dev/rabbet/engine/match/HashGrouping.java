@@ -7,7 +7,6 @@ import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.sort.Buckets;
-import dev.rabbet.vector.Gathering;
 import dev.rabbet.vector.Kernels;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ObjLongConsumer;
@@ -64,17 +63,7 @@ public final class HashGrouping implements Grouping {
         int rows = driving.rows();
         Buffer leaders = driving.scope().ints(rows);
         findLeaders.accept(driving, leaders.address());
-        if (lineup == null) {
-            return new Singles(rows, leaders);
-        }
-        Spans spans = Spans.allocate(rows, lineup.order(), driving.scope());
-        Gathering.bounds(
-                lineup.starts().address(),
-                leaders.address(),
-                rows,
-                spans.starts().address(),
-                spans.ends().address());
-        return spans;
+        return lineup == null ? new Singles(rows, leaders) : lineup.spans(leaders, rows, driving.scope());
     }
 
     @Override

@@ -7,6 +7,7 @@ import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.sort.Buckets;
 import dev.rabbet.engine.sort.Sorter;
+import dev.rabbet.vector.Gathering;
 import dev.rabbet.vector.Kernels;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,18 @@ public record Lineup(
         @Nullable Buckets buckets) {
     /** The same groups, each sorted by a word; rows with equal words keep their order. */
     record Sorted(Selection order, SortedWords words) {}
+
+    /** The span of each row's group; an empty one for group -1. */
+    Spans spans(Buffer groupOfRow, int rows, Scope scope) {
+        Spans spans = Spans.allocate(rows, order, scope);
+        Gathering.bounds(
+                starts.address(),
+                groupOfRow.address(),
+                rows,
+                spans.starts().address(),
+                spans.ends().address());
+        return spans;
+    }
 
     /** May rearrange this lineup's own order, which must not be used afterwards. */
     Sorted sortBy(FixedColumn words, Execution execution, Scope scope) {

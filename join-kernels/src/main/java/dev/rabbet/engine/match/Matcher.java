@@ -7,6 +7,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the other side's rows for driving rows. Any number of threads may call it. */
 public interface Matcher {
+    /** Whether its {@link Singles} have passed the residual conditions already. Its spans never have. */
+    default boolean appliesResidual() {
+        return false;
+    }
+
     /** Hands over the matches of all the frame's rows, at once or for consecutive parts of it. */
     void match(Frame driving, BiConsumer<Frame, Matches> receiver);
 

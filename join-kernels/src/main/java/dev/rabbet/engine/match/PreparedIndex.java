@@ -3,7 +3,6 @@ package dev.rabbet.engine.match;
 import static java.util.Objects.requireNonNull;
 
 import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.Suggestions;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.Column;
@@ -15,6 +14,7 @@ import dev.rabbet.engine.key.Key;
 import dev.rabbet.engine.key.KeyTable;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Suggestions;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Slot;
@@ -22,7 +22,6 @@ import dev.rabbet.engine.type.Fields;
 import dev.rabbet.engine.type.Kind;
 import dev.rabbet.engine.type.Scale;
 import dev.rabbet.engine.type.Type;
-import dev.rabbet.vector.Gathering;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -94,7 +93,7 @@ public final class PreparedIndex implements AutoCloseable {
     /** Absent if no key repeats and there is no time: then a key's leader is all there is to find. */
     private @Nullable Lineup lineup;
 
-    private @Nullable Timeline timeline;
+    private @Nullable Directory timeline;
     private @Nullable Buffer knownTimes;
 
     public PreparedIndex(Columns columns, List<Field> fields, Batch rows, Execution execution) {
@@ -152,7 +151,9 @@ public final class PreparedIndex implements AutoCloseable {
         if (time != null) {
             FixedColumn words = (FixedColumn) place(time, rows, execution, scratch);
             order = groups.sortBy(words, execution, scratch).order();
-            timeline = Timeline.of((FixedColumn) words.withValidity(null).take(order, scratch), groups, scope);
+            FixedColumn sorted = (FixedColumn) words.withValidity(null).take(order, scratch);
+            sorted.holdIn(scope);
+            timeline = Directory.of(sorted.address(), groups.starts().address(), groups.groups(), execution, scope);
             knownTimes = words.validity();
         }
         lineup = new Lineup(order, groups.starts(), groups.groups(), null);
@@ -221,17 +222,7 @@ public final class PreparedIndex implements AutoCloseable {
         if (table != null) {
             table.find(Frame.of(count, placed, scratch), leaders.address());
         }
-        if (lineup == null) {
-            return new Singles(count, leaders).toSpans(scratch);
-        }
-        Spans spans = Spans.allocate(count, lineup.order(), scratch);
-        Gathering.bounds(
-                lineup.starts().address(),
-                leaders.address(),
-                count,
-                spans.starts().address(),
-                spans.ends().address());
-        return spans;
+        return lineup == null ? new Singles(count, leaders).toSpans(scratch) : lineup.spans(leaders, count, scratch);
     }
 
     private void addNear(

@@ -32,6 +32,11 @@ public record RacingMatcher(
     }
 
     @Override
+    public boolean appliesResidual() {
+        return true;
+    }
+
+    @Override
     public void match(Frame driving, BiConsumer<Frame, Matches> receiver) {
         Scope scope = driving.scope();
         Singles partners = new Singles(driving.rows(), scope.filled(4L * driving.rows(), -1));

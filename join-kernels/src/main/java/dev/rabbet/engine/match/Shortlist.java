@@ -3,10 +3,10 @@ package dev.rabbet.engine.match;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.setInt;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntPredicate;

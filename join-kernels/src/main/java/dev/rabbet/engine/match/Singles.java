@@ -2,11 +2,11 @@ package dev.rabbet.engine.match;
 
 import static dev.rabbet.vector.Memory.intAt;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.vector.Kernels;
 import org.jspecify.annotations.Nullable;
 

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.Selection;
+import dev.rabbet.engine.key.KeyTable;
 import dev.rabbet.engine.match.Cut.Edge;
 import dev.rabbet.engine.match.Residual.End;
 import dev.rabbet.engine.memory.Buffer;
@@ -16,6 +17,8 @@ import dev.rabbet.engine.run.Frame;
 import dev.rabbet.vector.Kernels;
 import java.math.BigDecimal;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,12 +32,35 @@ public final class TimeMatcher implements Matcher {
     private final Axis axis;
     private final Lineup.Sorted sorted;
 
-    /** The other side must have no null or NaN times, and the grouping must find nothing for a NaN. */
-    public TimeMatcher(Timing timing, Grouping grouping, Residual residual, Execution execution, Scope scope) {
+    /**
+     * The other side must have no null or NaN times, and a grouping must find nothing for a NaN.
+     *
+     * @param table the index of the other side's keys, if the groupings are made from one
+     */
+    public static Matcher of(
+            Timing timing,
+            @Nullable KeyTable table,
+            Function<Grouping.Need, Grouping> groupings,
+            Residual residual,
+            Execution execution,
+            Scope scope) {
+        Axis axis = new Axis(timing.otherTime(), timing.drivingTime().type(), residual.other(), execution, scope);
+        Supplier<Matcher> general =
+                () -> new TimeMatcher(timing, axis, groupings.apply(Grouping.Need.LINEUP), residual, execution, scope);
+        return table != null
+                        && residual.isEmpty()
+                        && timing instanceof Timing.AsOf asOf
+                        && SweepMatcher.suits(asOf, axis, table, execution)
+                ? new SweepMatcher(asOf, axis, table, groupings.apply(Grouping.Need.ONE), general, execution, scope)
+                : general.get();
+    }
+
+    private TimeMatcher(
+            Timing timing, Axis axis, Grouping grouping, Residual residual, Execution execution, Scope scope) {
         this.timing = timing;
+        this.axis = axis;
         this.grouping = grouping;
         this.residual = residual;
-        axis = new Axis(timing.otherTime(), timing.drivingTime().type(), residual.other(), execution, scope);
         Lineup lineup = requireNonNull(grouping.lineup());
 
         sorted = lineup.sortBy(axis.words(), execution, scope);
@@ -46,24 +72,29 @@ public final class TimeMatcher implements Matcher {
     }
 
     @Override
+    public boolean appliesResidual() {
+        return true;
+    }
+
+    @Override
     public void match(Frame driving, BiConsumer<Frame, Matches> receiver) {
-        Search search = new Search(driving);
+        Finding finding = new Finding(driving);
         receiver.accept(
                 driving,
                 switch (timing) {
-                    case Timing.AsOf asOf -> search.asOf(asOf);
-                    case Timing.Window window -> search.window(window);
+                    case Timing.AsOf asOf -> finding.asOf(asOf);
+                    case Timing.Window window -> finding.window(window);
                 });
     }
 
     /** The search of one frame. */
-    private final class Search {
+    private final class Finding {
         private final Frame driving;
         private final Scope scope;
         private final Column times;
         private final Spans group;
 
-        Search(Frame driving) {
+        Finding(Frame driving) {
             this.driving = driving;
             scope = driving.scope();
             times = timing.drivingTime().evaluate(driving);

@@ -2,7 +2,6 @@ package dev.rabbet.engine.operator;
 
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.BytesColumn;
-import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.expression.Comparison;
 import dev.rabbet.engine.expression.Expression;
@@ -72,13 +71,6 @@ public record Scan(
         }
     }
 
-    /** A batch as the base of frames. */
-    public static Base base(Batch batch, Map<Slot, Integer> columns, Slot row, long firstRow, Base.Life life) {
-        Map<Slot, Column> bySlot = new HashMap<>();
-        columns.forEach((slot, index) -> bySlot.put(slot, batch.columns().get(index)));
-        return new Base(bySlot, life, row, firstRow);
-    }
-
     /** What the filters say about single columns. */
     private List<ColumnRange> ranges(Execution execution) {
         List<ColumnRange> ranges = new ArrayList<>();
@@ -146,7 +138,7 @@ public record Scan(
                     return Frame.of(
                             bases.computeIfAbsent(
                                     zone.chunk(),
-                                    chunk -> base(
+                                    chunk -> Base.of(
                                             table.chunks().get(chunk),
                                             columns,
                                             row,
@@ -183,7 +175,7 @@ public record Scan(
             }
         };
         BiFunction<Batch, Long, Frame> frame = (piece, firstRow) -> Frame.of(
-                base(piece, positions, row, firstRow, Base.Life.FRAME),
+                Base.of(piece, positions, row, firstRow, Base.Life.FRAME),
                 Selection.range(0, piece.rows()),
                 piece.scope());
         try (Snapshot.Reading reading = snapshot.read(wanted, countsRows ? List.of() : ranges(execution), execution)) {
@@ -246,7 +238,7 @@ public record Scan(
             }
             Selection rows = Selection.range(used, Math.min(execution.tuning().morselRows(), batch.rows() - used));
             used += rows.count();
-            return Frame.of(base(batch, columns, row, firstRow, Base.Life.FRAME), rows, scope);
+            return Frame.of(Base.of(batch, columns, row, firstRow, Base.Life.FRAME), rows, scope);
         }
 
         @Override

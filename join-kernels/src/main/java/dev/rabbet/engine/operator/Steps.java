@@ -1,7 +1,6 @@
 package dev.rabbet.engine.operator;
 
 import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Logic;
@@ -11,7 +10,6 @@ import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Operator;
 import dev.rabbet.engine.run.Receiver;
 import dev.rabbet.engine.run.Slot;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -46,11 +44,10 @@ public final class Steps {
         expressions.values().forEach(expression -> expression.addSlots(read));
         return (execution, receiver) -> input.run(
                 execution,
-                (whole, morsel) -> whole.forEachPiece(read, EVALUATED_BYTES, frame -> {
-                    Map<Slot, Column> columns = new HashMap<>();
-                    expressions.forEach((slot, expression) -> columns.put(slot, expression.column(frame)));
-                    receiver.accept(frame.beside(Frame.of(frame.rows(), columns, frame.scope())), morsel);
-                }));
+                (whole, morsel) -> whole.forEachPiece(
+                        read,
+                        EVALUATED_BYTES,
+                        frame -> receiver.accept(Expression.extend(frame, expressions), morsel)));
     }
 
     public static Operator atMost(Operator input, long limit) {

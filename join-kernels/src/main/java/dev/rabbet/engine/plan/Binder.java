@@ -1,6 +1,5 @@
 package dev.rabbet.engine.plan;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Logic;
@@ -8,6 +7,7 @@ import dev.rabbet.engine.expression.Names;
 import dev.rabbet.engine.expression.Parser;
 import dev.rabbet.engine.expression.Reference;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.spec.JoinSpec;
 import dev.rabbet.engine.spec.SideSpec;

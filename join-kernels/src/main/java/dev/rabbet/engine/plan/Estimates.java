@@ -1,6 +1,5 @@
 package dev.rabbet.engine.plan;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.expression.Expression;
@@ -11,7 +10,7 @@ import dev.rabbet.engine.join.JoinRules;
 import dev.rabbet.engine.key.Key;
 import dev.rabbet.engine.match.Timing;
 import dev.rabbet.engine.memory.Scope;
-import dev.rabbet.engine.operator.Scan;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Base;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Slot;
@@ -28,7 +27,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Guesses at how many rows plans give, from row counts, ranges, and samples of the tables. */
@@ -49,7 +47,7 @@ final class Estimates {
 
     Estimates(Plan plan, Scope scope) {
         this.scope = scope;
-        for (Plan.Source source : sources(plan)) {
+        for (Plan.Source source : plan.sources()) {
             for (int column = 0; column < source.columns().size() && source.input() instanceof Table table; column++) {
                 origins.put(source.columns().get(column), new Origin(table, column));
             }
@@ -57,16 +55,6 @@ final class Estimates {
                 storedKeys.put(source.columns().get(snapshot.key().getFirst()), Math.max(1, snapshot.expectedRows()));
             }
         }
-    }
-
-    static List<Plan.Source> sources(Plan plan) {
-        return switch (plan) {
-            case Plan.Source source -> List.of(source);
-            case Plan.Step step -> sources(step.input());
-            case Plan.Join join ->
-                Stream.concat(sources(join.driving()).stream(), sources(join.other()).stream())
-                        .toList();
-        };
     }
 
     /** How many different values a key has in the table it comes from; 1 if that is not known. */
@@ -177,7 +165,7 @@ final class Estimates {
         try (Scope scratch = scope.fork()) {
             for (Map.Entry<Integer, Selection> part :
                     table.sample(SAMPLE_ROWS, scratch).entrySet()) {
-                Base base = Scan.base(table.chunks().get(part.getKey()), columns, source.row(), 0, Base.Life.FRAME);
+                Base base = Base.of(table.chunks().get(part.getKey()), columns, source.row(), 0, Base.Life.FRAME);
                 tried += part.getValue().count();
                 passed += Logic.select(filter.conjuncts(), Frame.of(base, part.getValue(), scratch))
                         .count();

@@ -16,8 +16,11 @@ final class ExhaustiveSearch {
     private static final int NO_KEY = 16;
     private static final int IMPOSSIBLE = 1 << 20;
 
-    /** What sorting a result row costs, in the units of {@link JoinTree#cost}. */
-    private static final double SORT_COST = 8;
+    /**
+     * What a row costs more when the whole result is sorted than when each batch is, as most trees that the first input
+     * drives need; in the units of {@link JoinTree#cost}.
+     */
+    private static final double SORT_COST = 4;
 
     private final Tree shape;
     private final double[] rows;

@@ -133,7 +133,7 @@ record JoinChoices(Estimates estimates, Tuning tuning) {
     }
 
     private static boolean isStreamed(Plan plan) {
-        return Estimates.sources(plan).stream().anyMatch(source -> source.input() instanceof Feed);
+        return plan.sources().stream().anyMatch(source -> source.input() instanceof Feed);
     }
 
     /** The keys that the other side is sorted by, if it is a stream that need not be held whole; else none. */

@@ -2,11 +2,11 @@ package dev.rabbet.engine.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.expression.Comparison;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Reference;
 import dev.rabbet.engine.key.Key;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.type.Scale;
 import java.util.ArrayList;

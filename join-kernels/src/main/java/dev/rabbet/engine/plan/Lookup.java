@@ -21,6 +21,7 @@ import dev.rabbet.engine.table.Snapshot;
 import dev.rabbet.engine.table.Table;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -160,13 +161,9 @@ final class Lookup implements PreparedJoin.Finder {
             if (step instanceof Plan.Filter filter) {
                 frame = frame.take(Logic.select(filter.conjuncts(), frame));
             } else {
-                for (Map.Entry<Slot, Expression> computed :
-                        ((Plan.Compute) step).expressions().entrySet()) {
-                    if (needed.contains(computed.getKey())) {
-                        frame = frame.with(
-                                computed.getKey(), computed.getValue().column(frame));
-                    }
-                }
+                Map<Slot, Expression> computed = new HashMap<>(((Plan.Compute) step).expressions());
+                computed.keySet().retainAll(needed);
+                frame = Expression.extend(frame, computed);
             }
         }
         rows.addAndGet(frame.rows());

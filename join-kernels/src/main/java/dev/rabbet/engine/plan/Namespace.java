@@ -1,10 +1,10 @@
 package dev.rabbet.engine.plan;
 
 import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.Suggestions;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Names;
 import dev.rabbet.engine.expression.Reference;
+import dev.rabbet.engine.refusal.Suggestions;
 import dev.rabbet.engine.run.Slot;
 import java.util.ArrayList;
 import java.util.HashMap;

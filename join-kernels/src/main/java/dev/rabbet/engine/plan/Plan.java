@@ -14,12 +14,24 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What to compute, as a tree. Nodes are told apart by identity: a table that is named twice is two scans. */
 sealed interface Plan {
     /** Every slot that its rows have. */
     Set<Slot> slots();
+
+    /** Its scans, from left to right. */
+    default List<Source> sources() {
+        return switch (this) {
+            case Source source -> List.of(source);
+            case Step step -> step.input().sources();
+            case Join join ->
+                Stream.concat(join.driving().sources().stream(), join.other().sources().stream())
+                        .toList();
+        };
+    }
 
     /** A node with one input, whose slots it passes on. */
     sealed interface Step extends Plan {

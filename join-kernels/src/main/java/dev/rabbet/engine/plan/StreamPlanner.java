@@ -79,7 +79,7 @@ final class StreamPlanner {
     }
 
     private Relation relation(Plan plan, Set<Slot> needed) {
-        if (Estimates.sources(plan).stream().noneMatch(source -> windows.containsKey(source.row()))) {
+        if (plan.sources().stream().noneMatch(source -> windows.containsKey(source.row()))) {
             return add(tables.side(plan, needed));
         }
         return switch (plan) {

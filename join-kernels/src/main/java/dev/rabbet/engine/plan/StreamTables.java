@@ -89,7 +89,7 @@ final class StreamTables implements AutoCloseable {
         try (known) {
             latest.put(original, now);
             for (Part part : parts) {
-                if (Estimates.sources(part.plan()).stream().anyMatch(source -> source.input() == original)) {
+                if (part.plan().sources().stream().anyMatch(source -> source.input() == original)) {
                     part.side().replace(new Reading(overLatest(part.plan()), part.needed(), execution));
                 }
             }

@@ -1,11 +1,13 @@
 package dev.rabbet.engine.run;
 
+import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.vector.Kernels;
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +36,13 @@ public final class Base {
         this.life = life;
         this.rowSlot = rowSlot;
         this.firstRow = firstRow;
+    }
+
+    /** Some of a batch's columns, by position. */
+    public static Base of(Batch batch, Map<Slot, Integer> columns, Slot row, long firstRow, Life life) {
+        Map<Slot, Column> bySlot = new HashMap<>();
+        columns.forEach((slot, index) -> bySlot.put(slot, batch.columns().get(index)));
+        return new Base(bySlot, life, row, firstRow);
     }
 
     boolean has(Slot slot) {

@@ -2,10 +2,10 @@ package dev.rabbet.engine.run;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.type.Fields;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,2 +1,2 @@
-/** Stable sorts on every core, and sorted words with ways to search them. */
+/** Stable sorts on every core. */
 package dev.rabbet.engine.sort;

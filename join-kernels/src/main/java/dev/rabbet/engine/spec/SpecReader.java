@@ -1,10 +1,10 @@
 package dev.rabbet.engine.spec;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.join.Algorithm;
 import dev.rabbet.engine.join.JoinRules;
+import dev.rabbet.engine.refusal.Limits;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -1,9 +1,9 @@
 package dev.rabbet.engine.spec;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.match.Timing;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.type.ValueText;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;

@@ -18,13 +18,7 @@ public record Computed(Relation input, Map<Slot, Expression> expressions) implem
     @Override
     public Rows select(Demand demand) {
         Rows rows = input.select(demand.mapKeys(this::overInput));
-        return new Rows(extended(rows.frame(), expressions), rows.tags());
-    }
-
-    private static Frame extended(Frame frame, Map<Slot, Expression> expressions) {
-        Map<Slot, Column> columns = new HashMap<>();
-        expressions.forEach((slot, expression) -> columns.put(slot, expression.column(frame)));
-        return frame.beside(Frame.of(frame.rows(), columns, frame.scope()));
+        return new Rows(Expression.extend(rows.frame(), expressions), rows.tags());
     }
 
     private List<Key> overInput(List<Key> keys) {
@@ -56,7 +50,7 @@ public record Computed(Relation input, Map<Slot, Expression> expressions) implem
 
         @Override
         public Column evaluate(Frame frame) {
-            return body.evaluate(extended(frame, columns));
+            return body.evaluate(Expression.extend(frame, columns));
         }
 
         @Override

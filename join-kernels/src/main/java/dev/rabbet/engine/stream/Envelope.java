@@ -4,7 +4,6 @@ import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setLong;
 
 import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.Suggestions;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.CodedColumn;
 import dev.rabbet.engine.column.Column;
@@ -12,6 +11,7 @@ import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.column.ListColumn;
 import dev.rabbet.engine.column.StructColumn;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Suggestions;
 import dev.rabbet.engine.type.Fields;
 import dev.rabbet.engine.type.Kind;
 import dev.rabbet.engine.type.Type;

@@ -2,7 +2,6 @@ package dev.rabbet.engine.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.BitColumn;
 import dev.rabbet.engine.column.BytesColumn;
 import dev.rabbet.engine.column.CodedColumn;
@@ -16,6 +15,7 @@ import dev.rabbet.engine.column.StructColumn;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.MemoryPool;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.vector.Bits;
 import dev.rabbet.vector.Memory;
 import java.util.ArrayList;

@@ -3,7 +3,6 @@ package dev.rabbet.engine.stream;
 import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.setInt;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.column.Selection;
@@ -14,6 +13,7 @@ import dev.rabbet.engine.join.JoinRules;
 import dev.rabbet.engine.key.Key;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Base;
 import dev.rabbet.engine.run.Collector;
 import dev.rabbet.engine.run.Execution;

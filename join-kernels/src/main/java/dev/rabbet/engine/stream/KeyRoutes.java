@@ -1,6 +1,5 @@
 package dev.rabbet.engine.stream;
 
-import dev.rabbet.engine.expression.Comparison;
 import dev.rabbet.engine.expression.Reference;
 import dev.rabbet.engine.expression.SideChoice;
 import dev.rabbet.engine.join.JoinKind;
@@ -40,7 +39,7 @@ record KeyRoutes(JoinRules rules, Set<Slot> drivingSlots, Set<Slot> otherSlots) 
     /** The keys that a row can have only if its row of one side has them. */
     private static List<Key> over(List<Key> keys, Set<Slot> side, boolean mayBeMissing) {
         return keys.stream()
-                .filter(key -> Comparison.isOver(key.indexed(), side)
+                .filter(key -> key.indexed().isOver(side)
                         && !(mayBeMissing && (key.nullsEqual() || !(key.indexed() instanceof Reference))))
                 .toList();
     }

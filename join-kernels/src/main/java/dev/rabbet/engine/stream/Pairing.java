@@ -18,7 +18,6 @@ import dev.rabbet.engine.run.Collector;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.type.Type;
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -72,8 +71,10 @@ final class Pairing {
     /** The key that the test is, if it is an equality and nothing but its verdict depends on the partners. */
     Optional<Key> testedKey() {
         JoinRules.Test test = rules.test();
-        boolean showsPartner = needed.contains(rules.marks().hasPartner()) || !Collections.disjoint(needed, other);
-        return test == null || showsPartner || rules.pick() != JoinRules.Pick.ALL || rules.timing() != null
+        return test == null
+                        || rules.showsPartner(needed, other)
+                        || rules.pick() != JoinRules.Pick.ALL
+                        || rules.timing() != null
                 ? Optional.empty()
                 : Conditions.key(test.any(), driving, other)
                         .filter(key -> !key.comparison().canFail());

@@ -4,10 +4,10 @@ import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
 import static dev.rabbet.vector.Memory.setLong;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.vector.Memory;
 import java.util.Arrays;

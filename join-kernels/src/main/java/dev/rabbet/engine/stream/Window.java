@@ -5,7 +5,6 @@ import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
 import static dev.rabbet.vector.Memory.setLong;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.Column;
@@ -16,6 +15,7 @@ import dev.rabbet.engine.expression.Logic;
 import dev.rabbet.engine.key.Key;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Base;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;

@@ -1,7 +1,7 @@
 package dev.rabbet.engine.table;
 
 import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.Suggestions;
+import dev.rabbet.engine.refusal.Suggestions;
 import dev.rabbet.engine.spec.Spec;
 import java.util.Collection;
 

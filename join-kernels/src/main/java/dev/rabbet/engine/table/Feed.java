@@ -1,7 +1,7 @@
 package dev.rabbet.engine.table;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Execution;
 import org.jspecify.annotations.Nullable;
 

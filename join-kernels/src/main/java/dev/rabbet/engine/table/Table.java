@@ -2,7 +2,6 @@ package dev.rabbet.engine.table;
 
 import static dev.rabbet.vector.Memory.setInt;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.Selection;
@@ -11,6 +10,7 @@ import dev.rabbet.engine.match.Probe;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.MemoryPool;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Base;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;
@@ -138,9 +138,7 @@ public final class Table implements Input {
         @Override
         public @Nullable Frame find(int index, Probe probe, Map<Slot, Integer> columns, Slot row, Scope scope) {
             Selection found = built.get(index).find(probe, _ -> true, scope);
-            Map<Slot, Column> bySlot = new HashMap<>();
-            columns.forEach((slot, position) -> bySlot.put(slot, batch.columns().get(position)));
-            return found == null ? null : Frame.of(new Base(bySlot, Base.Life.REQUEST, row, 0), found, scope);
+            return found == null ? null : Frame.of(Base.of(batch, columns, row, 0, Base.Life.REQUEST), found, scope);
         }
     }
 

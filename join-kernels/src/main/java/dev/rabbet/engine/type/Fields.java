@@ -1,6 +1,5 @@
 package dev.rabbet.engine.type;
 
-import dev.rabbet.engine.Limits;
 import dev.rabbet.engine.column.BitColumn;
 import dev.rabbet.engine.column.BytesColumn;
 import dev.rabbet.engine.column.CodedColumn;
@@ -12,6 +11,7 @@ import dev.rabbet.engine.column.Offsets;
 import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.column.StructColumn;
 import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.refusal.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,4 +1,6 @@
-package dev.rabbet.engine;
+package dev.rabbet.engine.refusal;
+
+import dev.rabbet.engine.RabbetException;
 
 /** What Rabbet refuses for its size alone. Each limit is well above what real requests need. */
 public final class Limits {

@@ -1,4 +1,4 @@
-package dev.rabbet.engine;
+package dev.rabbet.engine.refusal;
 
 import java.util.Arrays;
 import java.util.Collection;

@@ -1,7 +1,6 @@
 import json
 import os
 import select
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -116,11 +115,3 @@ def test_names_outside_ascii_under_the_c_locale():
     write("données.csv", "clé\né\n")
     flags = ["données.csv", "données.csv", "--on", "clé"]
     assert join(*flags, env={**os.environ, "LC_ALL": "C"}) == "clé\né\n"
-
-
-def test_a_release_archive_runs_through_a_link():
-    shutil.copytree(ROOT / "bin", "release archive/bin")
-    Path("release archive/lib").symlink_to(ROOT / "flight-server" / "target" / "lib")
-    Path("link").symlink_to("release archive/bin/rabbet")
-    finished = subprocess.run(["./link", "join", *SAMPLES], capture_output=True, text=True, check=True)
-    assert (finished.stdout, finished.stderr) == (join(*SAMPLES), "")

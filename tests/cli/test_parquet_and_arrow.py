@@ -10,6 +10,12 @@ from command import join, refusal, write
 from every_type import every_type
 
 
+@pytest.fixture(autouse=True)
+def no_optimising(monkeypatch):
+    """On files this small, the optimising compiler would take more time than the joins."""
+    monkeypatch.setenv("RABBET_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
+
+
 def copy(source, target, *flags):
     """Sends a table through a join that keeps every row."""
     write("keys.csv", "id\n1\n")

@@ -79,16 +79,18 @@ def test_a_call_whose_turn_has_passed_writes_nothing(server):
 def test_a_range_that_is_not_whole_messages_of_the_first_half_is_refused(server):
     data = stream_of(TABLE)
     server.memory[: len(data)] = data
-    for start, end in [(0, len(data) - 1), (0, 4), (8, len(data)), (HALF, HALF + 64), (0, 10**17)]:
+    for start, end in [(8, 8), (9, 8), (0, len(data) - 1), (0, 4), (8, len(data)), (HALF, HALF + 64), (0, 10**17)]:
         with pytest.raises(pa.ArrowInvalid, match=r"shared memory|malformed|header"):
             put_range(server, start, end)
     assert server.tables() == []
 
 
-def test_a_result_that_does_not_fit_is_refused(server):
-    server.put("t", pa.table({"k": range(HALF // 8)}))
-    with pytest.raises(pa.ArrowException, match="larger than the 1 MiB of shared memory"):
-        server.get({"spec": {"table": "t"}, "shared_turn": next(server.turns)})
+def test_what_does_not_fit_comes_in_the_reply(server):
+    table = pa.table({"k": range(HALF // 8), "word": pa.repeat("oak", HALF // 8).dictionary_encode()})
+    server.put("t", table)
+    rest = server.get({"spec": {"table": "t"}, "shared_turn": next(server.turns)})
+    assert 0 < len(rest) < len(table)
+    assert pa.concat_tables([result(server), rest]) == table
 
 
 def test_a_server_that_was_given_no_file_shares_nothing(shared_server):

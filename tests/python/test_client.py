@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 import psutil
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import rabbet
@@ -122,6 +123,33 @@ def test_a_private_server_has_its_limits_and_ends_with_its_client():
             client.put("large", pa.table({"k": pa.repeat(1, 1_000_000)}))
         assert client.tables() == {}
     assert is_gone(process)
+
+
+def test_frames_and_results_larger_than_the_shared_memory_arrive_whole():
+    words = [pa.repeat(word, 400_000).dictionary_encode() for word in ("oak", "ash", "elm", "fir")]
+    table = pa.table({"k": range(1_600_000), "word": pa.chunked_array(words)})
+    with rabbet.connect(memory="80M") as client:
+        result = client.get({"table": table, "select": ["k + 0 AS k", "upper(word) AS word"]})
+        assert eventually(lambda: client.stats()["allocated_bytes"] == 0)
+    assert result == pa.table({"k": table["k"], "word": pc.utf8_upper(table["word"].cast(pa.string()))})
+
+
+def test_ctrl_c_stops_a_long_join_and_the_next_one_is_right():
+    script = """
+        import signal, threading
+        many = pa.table({"x": range(300_000)})
+        with rabbet.connect() as client:
+            threading.Timer(1.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+            try:
+                client.join(many, many, condition="l.x * r.x < 0")
+            except KeyboardInterrupt:
+                print(client.join(table, table, on="k")["k"].to_pylist())
+    """
+    with python(script) as program:
+        try:
+            assert program.communicate(timeout=60)[0] == "[1, 2]\n"
+        finally:
+            program.kill()
 
 
 def test_a_private_server_that_cannot_start_says_why():

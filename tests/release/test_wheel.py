@@ -40,8 +40,11 @@ def test_the_installed_package_joins_as_pandas_does_and_brings_the_command(wheel
     assert run(home / "bin/python", "-c", FLIGHTS) == "284170\n"
     assert run(home / "bin/rabbet", "--version") == f"rabbet {rabbet.__version__}\n"
     assert run(home / "bin/rabbet", *SAMPLE_JOIN) == SAMPLE_RESULT
-    (cache,) = elsewhere.glob("my cache/rabbet/*")
-    assert cache.stat().st_size > 0
+    caches = sorted(elsewhere.glob("my cache/rabbet/*"))
+    assert [(cache.name.split("-")[0], cache.stat().st_size > 0) for cache in caches] == [
+        ("join", True),
+        ("serve", True),
+    ]
 
 
 def test_it_is_typed_and_carries_the_licences(wheel):

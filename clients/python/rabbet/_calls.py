@@ -4,7 +4,8 @@ import contextlib
 import json
 import numbers
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeAlias, cast
@@ -60,9 +61,8 @@ def _batches(table: pa.Table, size: int) -> Iterator[pa.RecordBatch]:
 
 
 def write(writer: flight.MetadataRecordBatchWriter, table: pa.Table, turn: Turn | None = None) -> None:
-    if turn is not None and turn.has_room(table):
-        turn.write(writer, table.schema, _batches(table, _SHARED_BATCH_BYTES))
-        return
+    if turn is not None:
+        table = table.slice(turn.write(writer, table.schema, _batches(table, _SHARED_BATCH_BYTES)))
     for batch in _batches(table, _BATCH_BYTES):
         writer.write_batch(batch)
 
@@ -74,6 +74,20 @@ def commit(writer: flight.MetadataRecordBatchWriter, replies: flight.FlightMetad
         # The server's reason comes with the end of the call.
         writer.close()
     return json.loads(reply.to_pybytes())
+
+
+def _interruptibly(read: Callable[[], pa.Table]) -> pa.Table:
+    """pyarrow heeds Ctrl-C only between batches, and a long join may send none. The caller cancels the call."""
+    outcome: Future[pa.Table] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(read())
+        except BaseException as failure:
+            outcome.set_exception(failure)
+
+    threading.Thread(target=run, name="rabbet-read", daemon=True).start()
+    return outcome.result()
 
 
 @dataclass(frozen=True)
@@ -114,8 +128,10 @@ class Calls:
         return spec if self.turn is None else {"spec": spec, "shared_turn": self.turn.number}
 
     def _result(self, reader: flight.FlightStreamReader) -> pa.Table:
-        table = reader.read_all()
-        return table if self.turn is None else self.turn.read()
+        table = _interruptibly(reader.read_all)
+        if self.turn is None:
+            return table
+        return pa.concat_tables([self.turn.read(), table]) if table.num_rows else self.turn.read()
 
     def open_get(self, spec: Json) -> flight.FlightStreamReader:
         return cast(flight.FlightStreamReader, self.channel.do_get(flight.Ticket(_encoded(spec)), self.options))

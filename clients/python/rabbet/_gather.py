@@ -19,7 +19,7 @@ R = TypeVar("R")
 # With fewer rows than this, starting threads costs more than they save.
 _PARALLEL_ROWS = 100_000
 _PIECE_ROWS = 1 << 19
-OFFSET_LIMIT = 2**31 - 1
+_OFFSET_LIMIT = 2**31 - 1
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T], rows: int) -> list[R]:
@@ -36,7 +36,7 @@ def can_gather(values: Values) -> bool:
     if values.num_chunks > 1 and "dictionary" in str(kind):
         return False
     is_large = pa.types.is_large_string(kind) or pa.types.is_primitive(kind)
-    if values.num_chunks > 1 and not is_large and values.get_total_buffer_size() > OFFSET_LIMIT:
+    if values.num_chunks > 1 and not is_large and values.get_total_buffer_size() > _OFFSET_LIMIT:
         return False
     try:
         pa.nulls(1, kind).take(pa.array([0, None]))

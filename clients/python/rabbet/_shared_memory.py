@@ -1,12 +1,15 @@
 """Memory that a client shares with its private server, through which batches move several times faster than by gRPC.
 
-It is a file with no name, which goes when both have ended. Uploads fill its first half, and a result its second. A half
-is as large as the machine's memory, but only the pages that are written cost anything.
+It is a file with no name, which goes when both have ended. The server sizes it. Uploads fill its first half and a
+result its second, and what does not fit goes by gRPC. Only the pages that are written cost anything.
 """
 
 import contextlib
+import fcntl
+import functools
 import mmap
 import os
+import resource
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
@@ -16,21 +19,18 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import flight
 
-from rabbet._gather import OFFSET_LIMIT, in_parallel
+from rabbet._gather import in_parallel
 
 # A page that is used again costs a fifth of a new one, so pages are kept for a join that follows soon.
 _IDLE_SECONDS = 10.0
-# Uploads stay until the request ends, so those beyond this share of the memory stream through gRPC.
-_UPLOADS_SHARE = 8
 
 
 class SharedMemory:
     def __init__(self) -> None:
-        self._half = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        self.descriptor = os.memfd_create("rabbet")
+        with os.fdopen(os.memfd_create("rabbet")) as file:
+            # Above the standard streams, which the server's own replace, and which this process may have closed.
+            self.descriptor = fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, 3)
         weakref.finalize(self, os.close, self.descriptor)
-        os.ftruncate(self.descriptor, 2 * self._half)
-        self._map = mmap.mmap(self.descriptor, 0)
         self._owner = os.getpid()
         self._in_use = threading.Lock()
         self._turns = 0
@@ -39,10 +39,15 @@ class SharedMemory:
     @classmethod
     def attempt(cls) -> "SharedMemory | None":
         """None where the system has no such files, or limits their size."""
-        if hasattr(os, "memfd_create") and Path("/proc/self/fd").is_dir():
+        is_limited = resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY
+        if hasattr(os, "memfd_create") and Path("/proc/self/fd").is_dir() and not is_limited:
             with contextlib.suppress(OSError):
                 return cls()
         return None
+
+    @functools.cached_property
+    def _map(self) -> mmap.mmap:
+        return mmap.mmap(self.descriptor, 0)
 
     @contextlib.contextmanager
     def turn(self) -> Iterator["Turn | None"]:
@@ -52,8 +57,8 @@ class SharedMemory:
             return
         try:
             self._turns += 1
-            whole = memoryview(self._map)
-            yield Turn(self._turns, pa.py_buffer(whole[: self._half]), pa.py_buffer(whole[self._half :]))
+            whole, half = memoryview(self._map), len(self._map) // 2
+            yield Turn(self._turns, pa.py_buffer(whole[:half]), pa.py_buffer(whole[half:]))
         finally:
             self._in_use.release()
             self._release_later()
@@ -79,28 +84,28 @@ class Turn:
     def __init__(self, number: int, uploads: pa.Buffer, results: pa.Buffer) -> None:
         self.number = number
         self._uploads = pa.FixedSizeBufferWriter(uploads)
-        self._most_uploaded = uploads.size // _UPLOADS_SHARE
         self._results = results
-
-    def has_room(self, table: pa.Table) -> bool:
-        return self._uploads.tell() + table.nbytes <= self._most_uploaded
 
     def write(
         self, call: flight.MetadataRecordBatchWriter, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
-    ) -> None:
-        """Tells the call where each batch is, as soon as it is there."""
-        start = self._uploads.tell()
-        with pa.ipc.new_stream(self._uploads, schema) as stream:
-            for batch in batches:
+    ) -> int:
+        """Tells the call where each batch is, as soon as it is there. Returns how many rows there was room for."""
+        start, rows = self._uploads.tell(), 0
+        stream = pa.ipc.new_stream(self._uploads, schema)
+        for batch in batches:
+            try:
                 stream.write_batch(batch)
-                call.write_metadata(pa.py_buffer(b"shared %d %d" % (start, self._uploads.tell())))
-                start = self._uploads.tell()
+            except OSError:
+                break
+            call.write_metadata(pa.py_buffer(b"shared %d %d" % (start, self._uploads.tell())))
+            start, rows = self._uploads.tell(), rows + batch.num_rows
+        return rows
 
     def read(self) -> pa.Table:
         """A copy of the result, as the next one will overwrite it."""
         source = pa.BufferReader(self._results)
         table = pa.ipc.open_stream(source).read_all()
-        if source.tell() > OFFSET_LIMIT or not all(map(_is_copied_when_joined, table.schema.types)):
+        if not all(map(_is_copied_when_joined, table.schema.types)):
             copy = pa.allocate_buffer(source.tell())
             pa.FixedSizeBufferWriter(copy).write(self._results.slice(0, copy.size))
             return pa.ipc.open_stream(copy).read_all()

@@ -3,15 +3,17 @@ package dev.rabbet.server;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rabbet.engine.arrow.BatchEncoder;
 import dev.rabbet.engine.arrow.IpcMessages;
+import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.plan.Query;
 import dev.rabbet.engine.spec.JsonObject;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A spec, and the way that its result takes to the client.
  *
- * @param shared where the batches go, if not into the reply
+ * @param shared where the first batches go, if not into the reply
  */
 record Delivery(JsonNode spec, SharedMemory.@Nullable Result shared) {
     private static final String TURN = "shared_turn";
@@ -26,14 +28,16 @@ record Delivery(JsonNode spec, SharedMemory.@Nullable Result shared) {
                 fields.required("spec"), memory.result(fields.required(TURN).asLong(-1)));
     }
 
-    /** Runs the query. The reply gets the schema either way, as a Flight stream needs one. */
+    /** Runs the query. The reply gets the schema, and the batches that shared memory does not take. */
     void run(Query query, Consumer<FlightWire.Outgoing> send) {
         BatchEncoder reply = IpcMessages.writer(
                 query.schema(), (header, body) -> send.accept(new FlightWire.Outgoing(header, body)));
-        BatchEncoder encoder = shared == null ? reply : IpcMessages.writer(query.schema(), shared);
+        Predicate<Batch> share = shared == null ? _ -> false : shared.start(query.schema());
         query.run(batch -> {
             try (batch) {
-                encoder.encode(batch);
+                if (!share.test(batch)) {
+                    reply.encode(batch);
+                }
             }
         });
         if (shared != null) {

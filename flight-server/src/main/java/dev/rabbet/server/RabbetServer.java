@@ -43,7 +43,8 @@ public final class RabbetServer implements AutoCloseable {
     /** Starts listening. */
     public RabbetServer(ServerSettings settings) throws IOException {
         this.settings = settings;
-        SharedMemory shared = new SharedMemory(settings.sharedMemory());
+        SharedMemory shared =
+                new SharedMemory(settings.sharedMemory(), settings.engine().memoryLimit());
         workshop = new Workshop(settings.engine().threads(), settings.engine().memoryLimit(), Tuning.configured());
         tables = new Tables(settings.data() == null ? null : new Store(settings.data(), workshop));
         gate = new Gate(settings.token());

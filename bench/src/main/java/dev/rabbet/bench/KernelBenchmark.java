@@ -145,11 +145,6 @@ public class KernelBenchmark {
     }
 
     @Benchmark
-    public void repeat() {
-        selecting.repeat(5, ROWS, out);
-    }
-
-    @Benchmark
     public int replicate() {
         return selecting.replicate(rows, spanEnds, 0, ROWS, out, spare);
     }
@@ -237,11 +232,6 @@ public class KernelBenchmark {
     @Benchmark
     public void offset() {
         computing.offset(keys, 5, ROWS, out);
-    }
-
-    @Benchmark
-    public void appendDigits() {
-        computing.appendDigits(out, 365, keys, ROWS);
     }
 
     @Benchmark

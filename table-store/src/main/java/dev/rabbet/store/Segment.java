@@ -12,7 +12,7 @@ import dev.rabbet.engine.match.Probe;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
-import dev.rabbet.vector.Kernels;
+import dev.rabbet.vector.Selecting;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ final class Segment implements AutoCloseable {
             keys.holdIn(scope);
             versions = layout.versions(rows.columns()::get, scope);
             long hidden = scope.ints(rows.rows()).address();
-            Kernels.SELECTING.repeat(FOREVER, rows.rows(), hidden);
+            Selecting.repeat(FOREVER, rows.rows(), hidden);
             Buffer deletions = layout.deletions(rows.columns()::get, scratch);
             if (deletions != null) {
                 Bitmaps.forEach(deletions, rows.rows(), row -> setInt(hidden, row, 0));

@@ -114,8 +114,8 @@ public class Computing {
         }
     }
 
-    /** {@code numbers[i] = numbers[i] * radix + digits[i]}, wrapping around. */
-    public void appendDigits(long numbers, long radix, long digits, int count) {
+    /** {@code numbers[i] = numbers[i] * radix + digits[i]}, wrapping around. SIMD's 64-bit multiply is slower. */
+    public static void appendDigits(long numbers, long radix, long digits, int count) {
         for (int i = 0; i < count; i++) {
             setLong(numbers, i, longAt(numbers, i) * radix + longAt(digits, i));
         }

@@ -59,7 +59,8 @@ public class Selecting {
         return count;
     }
 
-    public void repeat(int value, int count, long out) {
+    /** The compiler vectorises this loop by itself. */
+    public static void repeat(int value, int count, long out) {
         for (int i = 0; i < count; i++) {
             setInt(out, i, value);
         }

@@ -93,21 +93,6 @@ final class SimdComputing extends Computing {
     }
 
     @Override
-    public void appendDigits(long numbers, long radix, long digits, int count) {
-        // NEON has no 64-bit multiply, and two lanes do not repay making one.
-        if (Lanes.BITS == 128) {
-            super.appendDigits(numbers, radix, digits, count);
-            return;
-        }
-        for (long at = 0; at < 8L * count; at += LONGS.vectorByteSize()) {
-            LongVector.fromMemorySegment(LONGS, Lanes.ALL, numbers + at, Lanes.ORDER)
-                    .mul(radix)
-                    .add(LongVector.fromMemorySegment(LONGS, Lanes.ALL, digits + at, Lanes.ORDER))
-                    .intoMemorySegment(Lanes.ALL, numbers + at, Lanes.ORDER);
-        }
-    }
-
-    @Override
     public void indexes(long words, long min, long size, int count, long out) {
         LongVector sizes = LongVector.broadcast(LONGS, size);
         for (long at = 0; at < 8L * count; at += LONGS.vectorByteSize()) {

@@ -97,14 +97,6 @@ final class SimdSelecting extends Selecting {
     }
 
     @Override
-    public void repeat(int value, int count, long out) {
-        IntVector copies = IntVector.broadcast(Lanes.INTS, value);
-        for (long at = 0; at < 4L * count; at += Lanes.INTS.vectorByteSize()) {
-            copies.intoMemorySegment(Lanes.ALL, out + at, Lanes.ORDER);
-        }
-    }
-
-    @Override
     public void clamp(long positions, long starts, long ends, int count) {
         for (long at = 0; at < 4L * count; at += Lanes.INTS.vectorByteSize()) {
             IntVector.fromMemorySegment(Lanes.INTS, Lanes.ALL, positions + at, Lanes.ORDER)

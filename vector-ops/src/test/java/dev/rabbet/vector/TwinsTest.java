@@ -116,11 +116,6 @@ class TwinsTest {
             kernels.selecting.sequence(11, count, out);
             return List.of(readInts(out, count + 1));
         });
-        trials.put("repeat", (kernels, arrays, count) -> {
-            long out = arrays.junk(4L * count);
-            kernels.selecting.repeat(-3, count, out);
-            return List.of(readInts(out, count));
-        });
         trials.put("replicate", (kernels, arrays, count) -> {
             long[] spans = spans(arrays, count);
             long rows = arrays.junk(80L * count);
@@ -266,10 +261,6 @@ class TwinsTest {
         trials.put(
                 "indexes",
                 onWords((kernels, first, _, count, out) -> done(() -> kernels.indexes(first, -3, 6, count, out))));
-        trials.put(
-                "appendDigits",
-                onWords((kernels, first, _, count, out) ->
-                        done(() -> kernels.appendDigits(out, (1L << 33) + 5, first, count))));
         trials.put(
                 "doubles",
                 (kernels, arrays, count) -> Arrays.stream(Computing.Operation.values())

@@ -10,6 +10,7 @@ import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.vector.Gathering;
 import dev.rabbet.vector.Kernels;
 import dev.rabbet.vector.Memory;
+import dev.rabbet.vector.Selecting;
 import dev.rabbet.vector.Sorting;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +55,7 @@ public record Selection(
 
     public static Selection repeated(int row, int count, Scope scope) {
         Buffer rows = scope.ints(count);
-        Kernels.SELECTING.repeat(row, count, rows.address());
+        Selecting.repeat(row, count, rows.address());
         return of(rows, count);
     }
 

@@ -9,6 +9,7 @@ import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.type.Integers;
 import dev.rabbet.vector.Bits;
+import dev.rabbet.vector.Computing;
 import dev.rabbet.vector.Kernels;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +55,7 @@ record PackedKeys(List<KeyDomain> domains) implements KeyShape {
                 }
                 Bits.and(inside.address(), known, rows, inside.address());
                 if (i > 0) {
-                    Kernels.COMPUTING.appendDigits(packed.address(), radix(domain), digits, rows);
+                    Computing.appendDigits(packed.address(), radix(domain), digits, rows);
                 }
             }
         }

@@ -55,17 +55,21 @@ def peak(read: Callable[[], int], run: Callable[[], Any]) -> tuple[int, Any]:
         return max(most, read()), running.result()
 
 
-def polars_extra_bytes(name: str) -> int:
-    """Resident memory beyond inputs and output. It needs a process of its own, as freed pages stay resident."""
+def polars_peak(name: str) -> tuple[int, int]:
+    """Resident bytes beyond the inputs, and the result's. It needs a process of its own, as freed pages stay."""
     frames = {table: pl.DataFrame(rows).rechunk().lazy() for table, rows in tables_of(name).items()}
     process = psutil.Process()
     before = process.memory_info().rss
     most, result = peak(lambda: process.memory_info().rss, polars_plan(WORKLOADS[name], frames).collect)
-    return max(0, most - before - int(result.estimated_size()))
+    return most - before, int(result.estimated_size())
+
+
+def megabytes(most: int, result: int) -> str:
+    return f"{most / 1e6:.0f} ({max(0, most - result) / 1e6:.0f})"
 
 
 def large_joins() -> None:
-    print("| workload | first join / tenth | two threads / one | Rabbet, MB beyond inputs and output | Polars, MB |")
+    print("| workload | first join / tenth | two threads / one | Rabbet, peak MB | Polars, peak MB |")
     print("|---|--:|--:|--:|--:|")
     for name in LARGE:
         tables = tables_of(name)
@@ -77,13 +81,12 @@ def large_joins() -> None:
                 time.sleep(SETTLING_SECONDS)
                 alone, together = in_rounds([load(one, name, tables), join], 9)
             two.drop("result")
+            before = two.stats()["allocated_bytes"]
             most, _ = peak(lambda: two.stats()["allocated_bytes"], join)
-            extra = most - two.stats()["allocated_bytes"]
+            ours = megabytes(most - before, two.stats()["allocated_bytes"] - before)
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            theirs = pool.submit(polars_extra_bytes, name).result()
-        print(
-            f"| {name} | {times[0] / times[9]:.1f} | {alone / together:.2f} | {extra / 1e6:.0f} | {theirs / 1e6:.0f} |"
-        )
+            theirs = megabytes(*pool.submit(polars_peak, name).result())
+        print(f"| {name} | {times[0] / times[9]:.1f} | {alone / together:.2f} | {ours} | {theirs} |")
 
 
 def frames() -> None:

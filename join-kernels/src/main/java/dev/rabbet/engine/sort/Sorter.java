@@ -12,6 +12,7 @@ import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.vector.Comparing;
+import dev.rabbet.vector.Computing;
 import dev.rabbet.vector.Kernels;
 import dev.rabbet.vector.Memory;
 import dev.rabbet.vector.Searching;
@@ -120,12 +121,64 @@ public record Sorter(Execution execution) {
         Buffer rows = Selection.range(0, count).listed(scope);
         try (Scope scratch = scope.fork()) {
             long words = scratch.words(count).address();
-            for (FixedColumn column : columns.reversed()) {
-                Kernels.GATHERING.gather(column.address(), 8, rows.address(), count, words);
-                sort(words, rows.address(), count);
+            long starts = scratch.filled(8, 0).address();
+            setInt(starts, 1, count);
+            // Each round sorts the rows that are tied so far, by as many further columns as fit in a word.
+            for (int done = 0, ties = 1; done < columns.size() && ties < count; ) {
+                done += pack(columns.subList(done, columns.size()), rows.address(), count, words);
+                sortSegments(words, rows.address(), starts, ties);
+                if (done < columns.size()) {
+                    long finer = scratch.ints(count + 1L).address();
+                    ties = split(words, starts, count, finer);
+                    starts = finer;
+                }
             }
         }
         return Selection.of(rows, count);
+    }
+
+    /** Writes a word for each row that sorts as the first few columns do, and returns how many columns that is. */
+    private int pack(List<FixedColumn> columns, long rows, int count, long out) {
+        List<Comparing.Extent> extents = new ArrayList<>();
+        for (int bits = 0; columns.size() > 1 && extents.size() < columns.size(); ) {
+            Comparing.Extent extent = extent(columns.get(extents.size()).address(), count);
+            bits += bitsOf(extent);
+            if (bits >= Long.SIZE) {
+                break;
+            }
+            extents.add(extent);
+        }
+        execution.forRanges(count, (from, size, scratch) -> {
+            long words = out + 8L * from;
+            long digits = scratch.words(size).address();
+            Kernels.GATHERING.gather(columns.getFirst().address(), 8, rows + 4L * from, size, words);
+            if (extents.size() > 1) {
+                Kernels.COMPUTING.offset(words, -extents.getFirst().min(), size, words);
+            }
+            for (int column = 1; column < extents.size(); column++) {
+                Kernels.GATHERING.gather(columns.get(column).address(), 8, rows + 4L * from, size, digits);
+                Kernels.COMPUTING.offset(digits, -extents.get(column).min(), size, digits);
+                Computing.appendDigits(words, 1L << bitsOf(extents.get(column)), digits, size);
+            }
+        });
+        return Math.max(1, extents.size());
+    }
+
+    private static int bitsOf(Comparing.Extent extent) {
+        return Long.SIZE - Long.numberOfLeadingZeros(extent.max() - extent.min());
+    }
+
+    /** Splits segments wherever the word changes, and returns how many there then are. */
+    private static int split(long words, long starts, int count, long out) {
+        int segments = 0;
+        for (int position = 0, next = 0; position < count; position++) {
+            boolean wasStart = position == intAt(starts, next);
+            next += wasStart ? 1 : 0;
+            setInt(out, segments, position);
+            segments += wasStart || longAt(words, position) != longAt(words, position - 1L) ? 1 : 0;
+        }
+        setInt(out, segments, count);
+        return segments;
     }
 
     private static boolean isSorted(List<FixedColumn> columns, int count) {

@@ -108,6 +108,13 @@ def test_nan_is_null(client, dtype):
     assert list(client.join(frame, frame, on="k", nulls_equal=True)["v"]) == [1, 2]
 
 
+@pytest.mark.parametrize("dtype", ["datetime64[s]", "datetime64[ns, Asia/Tokyo]", "timedelta64[ms]"])
+def test_not_a_time_is_null(client, dtype):
+    frame = pd.DataFrame({"k": pd.Series([-5, None, 7], dtype=dtype), "v": [1, 2, 3]})
+    pd.testing.assert_frame_equal(client.join(frame, frame[["k"]][::-2], on="k"), frame[::2].reset_index(drop=True))
+    pd.testing.assert_frame_equal(client.join(frame[["k"]], frame, on="k", nulls_equal=True), frame)
+
+
 def test_a_named_index_is_columns_and_an_unnamed_one_is_dropped(client):
     left = pd.DataFrame({"a": [1, 2]}, index=pd.MultiIndex.from_tuples([("x", 7), ("y", 8)], names=["k", None]))
     right = pd.DataFrame({"k": ["y"], "b": [3]}).set_index("k", drop=False)

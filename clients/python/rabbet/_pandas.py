@@ -11,6 +11,8 @@ from rabbet._columns import Column, Values, input_column
 from rabbet._gather import in_parallel
 from rabbet.errors import InvalidRequestError
 
+_NOT_A_TIME = -(2**63)
+
 _NULLABLE: dict[pa.DataType, Any] = {
     pa.bool_(): pd.BooleanDtype(),
     **{
@@ -46,8 +48,12 @@ def _column(name: str, series: "pd.Series[Any]") -> Column:
 
 def _values(series: "pd.Series[Any]") -> Values:
     is_numpy_float = isinstance(series.dtype, np.dtype) and series.dtype.kind == "f"
-    if is_numpy_float and not _has_nan(series.to_numpy()):
+    if is_numpy_float and not np.isnan(_least(series.to_numpy())):
         return pa.chunked_array([pa.array(series.to_numpy())])
+    if isinstance(series.dtype, np.dtype | pd.DatetimeTZDtype) and series.dtype.kind in "mM":
+        ticks = series.array.view("int64")
+        if _least(ticks) != _NOT_A_TIME:
+            return pa.chunked_array([pa.array(ticks).view(pa.array(series.iloc[:0]).type)])
     converted = pa.array(series, from_pandas=True)
     values: Values = converted if isinstance(converted, pa.ChunkedArray) else pa.chunked_array([converted])
     if values.type in (pa.float32(), pa.float64()) and not is_numpy_float:
@@ -55,10 +61,10 @@ def _values(series: "pd.Series[Any]") -> Values:
     return values
 
 
-def _has_nan(floats: Any) -> bool:
-    """min finds one several times faster than pyarrow builds the bitmap of none."""
-    least = in_parallel(lambda part: part.min(initial=0), np.array_split(floats, pa.cpu_count()), len(floats))
-    return bool(np.isnan(least).any())
+def _least(numbers: Any) -> Any:
+    """NaN or NaT if there is one, which is found several times faster than pyarrow builds the bitmap of none."""
+    parts = np.array_split(numbers, pa.cpu_count())
+    return np.min(in_parallel(lambda part: part.min(initial=0), parts, len(numbers)))
 
 
 def frame_of(columns: list[Column]) -> pd.DataFrame:

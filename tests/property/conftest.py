@@ -2,10 +2,8 @@ import contextlib
 
 import pytest
 
-from support.server import Server
+from support.server import TINY, Server
 
-# On tables this small, the optimising compiler would take more time than the joins.
-TINY = "-Drabbet.tuning=tiny -XX:TieredStopAtLevel=1"
 SETUPS = {
     "tiny, 1 thread": (1, TINY),
     "tiny, 4 threads": (4, TINY),

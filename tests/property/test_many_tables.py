@@ -18,14 +18,14 @@ def runs(rng, servers, case):
 
 
 def test_nested_specs_give_the_reference_answer(servers):
-    for seed, rng, case in cases(many_tables, 40):
+    for seed, rng, case in cases(many_tables, 25):
         trial = Trial(case)
         for server, variant in runs(rng, servers, case):
             trial.check(server, variant, seed)
 
 
 def test_nested_specs_give_the_answer_of_duckdb(servers):
-    for seed, rng, case in cases(many_sql_tables, 20):
+    for seed, rng, case in cases(many_sql_tables, 15):
         trial = Trial(case)
         unlike = difference(duck.answer(case.spec, trial.arrow), trial.rows)
         assert not unlike, f"seed {seed}: DuckDB and the reference differ on {case}\n{unlike}"

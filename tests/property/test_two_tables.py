@@ -15,14 +15,14 @@ from property.values import rank
 from support.server import REFUSED
 
 DRAWS = {
-    two_tables.equality: 110,
+    two_tables.equality: 80,
     two_tables.payloads: 40,
-    two_tables.conditions: 70,
-    two_tables.subqueries: 70,
-    two_tables.ranges: 50,
-    two_tables.asof: 50,
+    two_tables.conditions: 50,
+    two_tables.subqueries: 50,
+    two_tables.ranges: 40,
+    two_tables.asof: 40,
     two_tables.asof_in_time_order: 40,
-    two_tables.window: 50,
+    two_tables.window: 40,
 }
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from support.server import Server, eventually
+from support.server import TINY, Server, eventually
 
 
 @pytest.fixture(scope="session")
@@ -10,7 +10,7 @@ def tiny_data(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared_tiny(tiny_data):
-    with Server("--data", tiny_data, "--quiet", java_options="-Drabbet.tuning=tiny") as running:
+    with Server("--data", tiny_data, "--quiet", java_options=TINY) as running:
         yield running
 
 

@@ -12,9 +12,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from support.server import RABBET, REFUSED, eventually
+from support.server import RABBET, REFUSED, TINY, eventually
 
-TINY = "-Drabbet.tuning=tiny"
 FORMAT_1 = Path(__file__).with_name("format-1")
 
 

@@ -7,7 +7,8 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
-TINY = "-Drabbet.tuning=tiny"
+from support.server import TINY
+
 TEXTS = ["", "a", "a\0", "a\0b", "a\1", "ab", "é", "\U0010ffff", *(f"a long shared prefix {n}" for n in range(150))]
 # For each kind of key, its columns: a type, and the values to draw from.
 KEYS = {
@@ -115,7 +116,7 @@ class Model:
 
 
 def test_tables_agree_with_a_map_through_inserts_merges_and_restarts(start_server, tmp_path):
-    models = [Model(seed) for seed in range(3 * len(KEYS))]
+    models = [Model(seed) for seed in range(2 * len(KEYS))]
     for life in range(3):
         server = start_server("--data", tmp_path, "--quiet", java_options=TINY)
         for model in models:

@@ -1,11 +1,11 @@
 import pytest
 
-from support.server import Server
+from support.server import TINY, Server
 
 
 @pytest.fixture(scope="package")
 def shared_tiny_server(tmp_path_factory):
-    with Server("--data", tmp_path_factory.mktemp("data"), java_options="-Drabbet.tuning=tiny") as running:
+    with Server("--data", tmp_path_factory.mktemp("data"), java_options=TINY) as running:
         yield running
 
 

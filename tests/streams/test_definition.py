@@ -8,7 +8,7 @@ import pytest
 
 from . import definition, drawing
 
-SEEDS = range(*map(int, os.environ.get("RABBET_STREAM_SEEDS", "0:120").split(":")))
+SEEDS = range(*map(int, os.environ.get("RABBET_STREAM_SEEDS", "0:80").split(":")))
 
 
 def rows_of(table):

@@ -14,6 +14,9 @@ from pyarrow import flight
 ROOT = Path(__file__).resolve().parents[2]
 RABBET = ROOT / "bin" / "rabbet"
 
+# On tables this small, the optimising compiler would take more time than the joins.
+TINY = "-Drabbet.tuning=tiny -XX:TieredStopAtLevel=1"
+
 # How pyarrow reports a request that the server turned down, as opposed to one that it failed at.
 REFUSED = (pa.ArrowInvalid, pa.ArrowKeyError)
 

@@ -52,7 +52,7 @@ class ChangingTable:
 
     def offer(self, row):
         rival = self.latest.get(self.key_of(row), row)
-        if not self.is_versioned or rank(row["v"]) >= rank(rival["v"]):
+        if not self.is_versioned or (rank(row["v"]), "marked" in row) >= (rank(rival["v"]), "marked" in rival):
             self.latest[self.key_of(row)] = row
 
     def visible(self):

@@ -118,7 +118,7 @@ def test_an_insert_that_an_alteration_overtakes_is_kept_if_it_surely_fits(tiny):
         )
 
 
-def test_a_deletion_outlasts_older_events_until_a_purge(tiny_client, tiny_data):
+def test_a_deletion_outlasts_replayed_and_older_events_until_a_purge(tiny_client, tiny_data):
     def on_disk():
         return b"".join(file.read_bytes() for file in tiny_data.rglob("*") if file.is_file())
 
@@ -129,6 +129,7 @@ def test_a_deletion_outlasts_older_events_until_a_purge(tiny_client, tiny_data):
     )
     assert tiny_client.delete("t", pa.table({"k": ["forget-me", "absent"]})) == 1
     tiny_client.insert("t", older)
+    tiny_client.insert("t", older.set_column(1, "v", [[5]]).set_column(2, "day", [["sunday"]]))
     tiny_client.optimize("t")
     assert tiny_client.get("t")["k"].to_pylist() == ["b"]
     assert sorted(tiny_client.table("t", final=False).collect()["v"].to_pylist()) == [4, 5, 5]

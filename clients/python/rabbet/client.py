@@ -174,7 +174,7 @@ class Client:
             keys: A frame or a query with the key's columns, and optionally the version column.
             where: A condition on the rows that a read shows, in place of `keys`.
             version: The deletions' version, as a number or an expression such as `"now()"`. By default that in `keys`,
-                or else that of each row that is deleted. Older versions that arrive later stay hidden.
+                or else that of each row that is deleted. Rows that arrive later with no higher version stay hidden.
             id: As for `insert`.
         """
         if keys is None:
@@ -189,6 +189,7 @@ class Client:
         rename: Mapping[str, str] | None = None,
         drop: Names | None = None,
         widen: "Mapping[str, str | pa.DataType] | None" = None,
+        id: str | None = None,
     ) -> None:
         """Changes a stored table's columns, all or none, without rewriting its parts.
 
@@ -198,8 +199,9 @@ class Client:
             rename: The new name for each old one.
             drop: Columns to drop.
             widen: For each column, by its new name, a type that holds every value of its present one.
+            id: As for `insert`.
         """
-        self._act("alter", table=name, add=_types(add), rename=rename, drop=drop, widen=_types(widen))
+        self._act("alter", table=name, add=_types(add), rename=rename, drop=drop, widen=_types(widen), id=id)
 
     def optimize(self, name: str, *, purge: bool = False) -> None:
         """Merges each partition of a stored table into one part.

@@ -14,6 +14,7 @@ import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.store.schema.Layout;
 import dev.rabbet.store.schema.SortKeys;
+import dev.rabbet.vector.Bits;
 import dev.rabbet.vector.Selecting;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,6 +28,7 @@ final class Segment implements AutoCloseable {
     private final Batch rows;
     private final Column keys;
     private final @Nullable Column versions;
+    private final @Nullable Buffer marked;
     /** For each row, the first generation that does not show it. The one thing that changes, and only to the next. */
     private final long hiddenFrom;
 
@@ -41,6 +43,7 @@ final class Segment implements AutoCloseable {
             keys = layout.sortKeys(rows.columns()::get, scratch);
             keys.holdIn(scope);
             versions = layout.versions(rows.columns()::get, scope);
+            marked = versions == null ? null : layout.marked(rows.columns()::get, scope);
             long hidden = scope.ints(rows.rows()).address();
             Selecting.repeat(FOREVER, rows.rows(), hidden);
             Buffer deletions = layout.deletions(rows.columns()::get, scratch);
@@ -77,9 +80,13 @@ final class Segment implements AutoCloseable {
         return row < rows.rows() && SortKeys.compare(keys, row, others, other) == 0 ? row : -1;
     }
 
-    /** Whether a row's version is above that of a newer row. */
+    /** Whether a row beats a newer one: by a higher version, or by the same if {@code delete} wrote it. */
     boolean outranks(int row, @Nullable Column newerVersions, int newer) {
-        return versions != null && newerVersions != null && SortKeys.compare(versions, row, newerVersions, newer) > 0;
+        if (versions == null || newerVersions == null) {
+            return false;
+        }
+        int sign = SortKeys.compare(versions, row, newerVersions, newer);
+        return sign > 0 || (sign == 0 && marked != null && Bits.get(marked.address(), row));
     }
 
     void hide(int row, int generation) {

@@ -136,8 +136,12 @@ final class Merge implements AutoCloseable {
         Column versions = layout.versions(columns, scope);
         Integer place = layout.place();
         Column places = place == null ? null : columns.apply(place);
+        Buffer marked = versions == null ? null : layout.marked(columns, scope);
         SortKeys.TieBreak beats = (earlier, later) -> {
             int sign = versions == null ? 0 : SortKeys.compare(versions, earlier, versions, later);
+            if (sign == 0 && marked != null) {
+                sign = Boolean.compare(Bits.get(marked.address(), earlier), Bits.get(marked.address(), later));
+            }
             return sign > 0 || (sign == 0 && places != null && SortKeys.compare(places, earlier, places, later) > 0);
         };
         Selection winners = SortKeys.winners(keys, versions == null && places == null ? null : beats, execution, scope);

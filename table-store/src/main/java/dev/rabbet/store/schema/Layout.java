@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * inserted, a sequence number which settles ties between partitions. Within one partition, the order of the parts does that.
  *
  * <p>Once {@code delete} has been used there is a further one, the <i>mark</i>: true in the rows that it wrote, which have
- * only a key and a version.
+ * only a key and a version. Such a row beats every inserted row of its version, so that a replay of one stays hidden.
  */
 public final class Layout {
     private final Definition definition;

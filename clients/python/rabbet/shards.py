@@ -9,19 +9,21 @@
 import contextlib
 import os
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import pyarrow as pa
 
-from rabbet import _frames, _hash
+from rabbet import _frames, _hash, query
 from rabbet._address import Address
-from rabbet._calls import Calls
+from rabbet._backends import Link
 from rabbet._connection import Connection
 from rabbet._json import Json, given
+from rabbet._remote import RemoteEngine
 from rabbet._replicas import Replicas, urls_of
-from rabbet.errors import InvalidRequestError, RabbetError
+from rabbet.client import Client
+from rabbet.errors import InvalidRequestError, RabbetError, ServerUnavailableError
 from rabbet.options import Frame, Names
 
 
@@ -56,6 +58,116 @@ class ShardedTable:
         rows replace themselves.
         """
         table = _frames.read(frame).to_table()
+        routed = self._routed(table)
+        with self._clients() as shards:
+            # A shard with no rows is written to as well, since its first insert fixes its columns.
+            for shard, rows in zip(shards, routed, strict=True):
+                shard.insert(self.name, rows)
+        return table.num_rows
+
+    def delete(
+        self, keys: "Frame | None" = None, *, where: str | None = None, version: int | float | str | None = None
+    ) -> int:
+        """As `Client.delete`, with the keys in a frame. If it fails, some shards may be done: delete again."""
+        if (keys is None) == (where is None):
+            raise InvalidRequestError("delete needs either where or the keys, and not both")
+        table = None if keys is None else _frames.read(keys).to_table()
+        with self._clients() as shards:
+            if self.keeps_keys_apart:
+                routed = [None] * len(shards) if table is None else self._routed(table)
+                return sum(
+                    shard.delete(self.name, some, where=where, version=version)
+                    for shard, some in zip(shards, routed, strict=True)
+                )
+            # An older row of a key may be on any shard, or may yet come to it, so each gets every deletion.
+            if table is not None and (version is not None or self.version in table.column_names):
+                return max(shard.delete(self.name, table, version=version) for shard in shards)
+            if not shards[0].tables()[self.name].schema.names:
+                return 0
+            winners = self._winners(shards, table, where, version)
+            # A winner is hidden last, so that no older row shows in its place, even after a failure.
+            for relation in ("<>", "="):
+                for number, shard in enumerate(shards):
+                    shard.delete(self.name, query.table(winners, where=f'"$shard" {relation} {number}'))
+            return winners.num_rows
+
+    def _winners(
+        self, shards: Sequence[Client], keys: pa.Table | None, where: str | None, version: int | float | str | None
+    ) -> pa.Table:
+        """Of these keys' winning rows, or of all that pass: the key, the version to delete at, and the `$shard`."""
+        key, own = [_quoted(column) for column in self.key], _quoted(str(self.version))
+
+        def from_all(rows: query.Query, columns: list[str]) -> pa.Table:
+            return pa.concat_tables(
+                shard.get(query.table(rows, select=[*columns, f'{number} AS "$shard"']), output="pyarrow")
+                for number, shard in enumerate(shards)
+            )
+
+        keys = from_all(query.table(self.name, where=where), key) if keys is None else keys
+        rivals = query.table(self.name).join(keys, on=list(self.key), how="semi", nulls_equal=True)
+        # SQL may end in a comment.
+        passes, at = f"({where or 'true'}\n)", f"({own if version is None else version}\n)"
+        rows = from_all(rivals, [*key, own, f'{passes} AS "$passes"', f'{at} AS "$at"'])
+        latest = query.table(rows, dedupe={"by": list(self.key), "version": str(self.version), "keep": "last"})
+        winners = query.table(latest, where='"$passes"', select=[*key, f'"$at" AS {own}', '"$shard"'])
+        return pa.table(shards[0].get(winners, output="pyarrow"))
+
+    def alter(
+        self,
+        *,
+        add: Mapping[str, str | pa.DataType] | None = None,
+        rename: Mapping[str, str] | None = None,
+        drop: Names | None = None,
+        widen: Mapping[str, str | pa.DataType] | None = None,
+        id: str | None = None,
+    ) -> None:
+        """As `Client.alter`. The columns that `create` was given keep their names.
+
+        If one shard fails after another has changed, a note on the error gives the `id` with which to call again.
+        """
+        for column in (*self.key, *self.shard_by, self.version, self.deleted):
+            if column in (*(rename or ()), *_names(drop or ())):
+                raise InvalidRequestError(f'"{column}" cannot be renamed or dropped: the shards know it by its name')
+        change = id or uuid.uuid4().hex
+        with self._clients() as shards:
+            for number, shard in enumerate(shards):
+                try:
+                    shard.alter(self.name, add=add, rename=rename, drop=drop, widen=widen, id=change)
+                except RabbetError as error:
+                    if number > 0 or isinstance(error, ServerUnavailableError):
+                        error.add_note(f"Some shards may have changed. To finish, alter again with id={change!r}.")
+                    raise
+
+    def optimize(self, *, purge: bool = False) -> None:
+        """As `Client.optimize`, on each shard."""
+        if purge and self.deleted is not None and not self.keeps_keys_apart:
+            # The servers take these rows for any others.
+            self.delete(where=f"CAST({_quoted(self.deleted)} AS BOOLEAN)")
+        with self._clients() as shards:
+            for shard in shards:
+                shard.optimize(self.name, purge=purge)
+
+    def drop(self) -> None:
+        """Deletes every shard."""
+        with self._clients() as shards:
+            for shard in shards:
+                shard.drop(self.name)
+
+    def connect(self, number: int) -> Connection:
+        """A connection to a server that has shown that it holds this shard."""
+        return Replicas(self.replicas[number]).on_any(partial(self._checked, number))
+
+    @contextlib.contextmanager
+    def _clients(self) -> Iterator[list[Client]]:
+        """One for each shard, once all are up and in their places."""
+        with contextlib.ExitStack() as stack:
+            shards = [stack.enter_context(contextlib.closing(Replicas(addresses))) for addresses in self.replicas]
+            for number, shard in enumerate(shards):
+                shard.on_any(partial(self._checked, number))
+            yield [Client(Link(RemoteEngine(shard))) for shard in shards]
+
+    def _routed(self, table: pa.Table) -> list[pa.Table]:
+        """Each shard's rows."""
         for column in self.shard_by:
             if column not in table.column_names:
                 raise InvalidRequestError(f'the rows have no column "{column}", by which "{self.name}" is sharded')
@@ -63,30 +175,7 @@ class ShardedTable:
         for batch in table.to_batches():
             for number, rows in _hash.split(batch, self.shard_by, len(self.servers)):
                 routed[number].append(rows)
-        with contextlib.ExitStack() as stack:
-            shards = [stack.enter_context(contextlib.closing(self._open(n))) for n in range(len(routed))]
-            # A shard with no rows is written to as well, since its first insert fixes its columns.
-            for shard, batches in zip(shards, routed, strict=True):
-                command = shard.identified("insert", {"insert": self.name})
-                shard.on_any(partial(_insert, command, pa.Table.from_batches(batches, table.schema)))
-        return table.num_rows
-
-    def optimize(self) -> None:
-        """Merges each partition of each shard into one part."""
-        self._act_everywhere("optimize")
-
-    def drop(self) -> None:
-        """Deletes every shard."""
-        self._act_everywhere("drop")
-
-    def connect(self, number: int) -> Connection:
-        """A connection to a server that has shown that it holds this shard."""
-        return Replicas(self.replicas[number]).on_any(partial(self._checked, number))
-
-    def _open(self, number: int) -> Replicas:
-        shard = Replicas(self.replicas[number])
-        shard.on_any(partial(self._checked, number))
-        return shard
+        return [pa.Table.from_batches(batches, table.schema) for batches in routed]
 
     def _checked(self, number: int, connection: Connection) -> Connection:
         url = connection.address.url
@@ -104,11 +193,6 @@ class ShardedTable:
         """Raises unless every shard is up and in its place."""
         for number in range(len(self.servers)):
             self.connect(number).close()
-
-    def _act_everywhere(self, action: str) -> None:
-        self.check()
-        for shard in self.replicas:
-            _act(shard, action, {"table": self.name})
 
 
 def create(
@@ -182,6 +266,10 @@ def _names(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
+def _quoted(column: str) -> str:
+    return '"' + column.replace('"', '""') + '"'
+
+
 def _addresses(
     urls: Sequence[str | Sequence[str]], token: str | Sequence[str] | None, tls_roots: str | os.PathLike[str] | None
 ) -> tuple[tuple[Address, ...], ...]:
@@ -206,14 +294,6 @@ def _note(description: Json, url: str) -> Json:
     if note["hash"] != _hash.VERSION:
         raise InvalidRequestError(f'"{description["table"]}" at {url} was sharded by a later version of Rabbet')
     return note
-
-
-def _insert(command: Json, rows: pa.Table, connection: Connection) -> None:
-    def upload(calls: Calls) -> None:
-        with calls.upload(command, rows):
-            pass
-
-    connection.run(upload)
 
 
 def _act(replicas: Sequence[Address], action: str, body: Json) -> Json:

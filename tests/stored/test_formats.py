@@ -2,9 +2,12 @@
 
 import datetime as dt
 import json
+import os
 import shutil
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +15,7 @@ import pyarrow as pa
 import pytest
 
 from stored.manifests import write_manifest
-from support.server import TINY
+from support.server import REFUSED, TINY
 
 NEW_YORK = pa.timestamp("s", "America/New_York")
 # 21:00 on 1 March in New York.
@@ -125,8 +128,33 @@ def test_every_table_of_format_1_can_be_backed_up_altered_and_purged(open_tiny, 
                 assert client.get(name).drop_columns("extra") == rows
 
 
-def test_the_move_from_format_1_survives_a_kill_at_each_step(open_tiny, tmp_path):
-    """A change writes its files, then `manifest.next`, renames that, and deletes what it has replaced."""
+@pytest.mark.parametrize("new_file", ["*.arrow", "manifest*", "manifest"])
+def test_the_move_from_format_1_survives_a_kill(new_file, serve, open_tiny, tmp_path):
+    """The server is killed as soon as it has written such a file, or any moment later."""
+
+    def files():
+        return {(entry.name, entry.inode()) for entry in os.scandir(folder) if fnmatch(entry.name, new_file)}
+
+    server = serve("format-1")
+    (folder,) = (name.parent for name in tmp_path.rglob("name") if name.read_text() == "quotes")
+    before, old = server.get({"table": "quotes"}), files()
+    with ThreadPoolExecutor() as pool:
+        purge = pool.submit(server.act, "optimize", {"table": "quotes", "purge": True})
+        while files() <= old and not purge.done():
+            pass
+        server.kill()
+    assert not isinstance(purge.exception(), REFUSED)
+    with open_tiny(tmp_path) as client:
+        assert client.get("quotes") == before
+        client.optimize("quotes", purge=True)
+        assert client.get("quotes") == before
+
+
+def test_the_move_from_format_1_can_stop_at_each_step(open_tiny, tmp_path):
+    """These are the states that a kill can leave, however short their time.
+
+    A change writes its files, then `manifest.next`, renames that, and deletes what it has replaced.
+    """
     old, new = Path(__file__).with_name("format-1"), tmp_path / "new"
     shutil.copytree(old, new)
     with open_tiny(new) as client:

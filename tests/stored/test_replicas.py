@@ -245,6 +245,11 @@ def test_a_folder_of_format_1_is_moved_in_and_stale_reads_need_no_store(pair, st
     assert '"numbers" cannot be moved in' in run(tmp_path / "local").stderr
     assert any((tmp_path / "local" / "tables").iterdir())
 
+    # A copy of the folder brings back a table that has been dropped.
+    pair[0].client.drop("numbers")
+    with Replica(store, copy("after a drop"), "pair"):
+        assert pair[1].client.get("numbers") == tables["numbers"]
+
 
 def test_a_store_that_ignores_conditions_is_refused(store, tmp_path):
     class Careless(s3.Proxy):

@@ -27,20 +27,27 @@ final class MoveIn {
 
     static void move(Folder folder, SharedName name, Path cache) throws IOException {
         Manifest manifest = folder.readManifest().atRest();
-        // It follows from the table's state, so a copy that has changed since it was moved is not taken for the same.
-        String id = UUID.nameUUIDFromBytes((folder.id() + "/" + state(manifest)).getBytes(StandardCharsets.UTF_8))
-                .toString();
-        Entry found = name.read();
-        if (!id.equals(found.id())) {
-            requireFree(found, folder);
+        // An id begins with a digest of the table's state, so a copy that has changed since it was moved is not taken
+        // for
+        // the same. It ends at random, so one that is moved in again after a drop is a new table to every replica.
+        long digest = UUID.nameUUIDFromBytes((folder.id() + "/" + state(manifest)).getBytes(StandardCharsets.UTF_8))
+                .getMostSignificantBits();
+        Entry entry = name.read();
+        if (entry.manifest() == null || idOf(entry).getMostSignificantBits() != digest) {
+            requireFree(entry, folder);
+            String id = new UUID(digest, UUID.randomUUID().getLeastSignificantBits()).toString();
             Parts parts = manifest.parts().spelledOut();
-            var _ = name.change(
+            entry = name.change(
                     SharedJournal.paths(folder, parts.added().stream().map(Part::file)),
-                    entry -> requireFree(entry, folder).with(id, manifest.with(parts)),
+                    latest -> requireFree(latest, folder).with(id, manifest.with(parts)),
                     () -> {});
         }
-        folder.moveTo(cache.resolve(id));
+        folder.moveTo(cache.resolve(idOf(entry).toString()));
         LOG.info("The table in {} has been moved to the object store", folder.id());
+    }
+
+    private static UUID idOf(Entry entry) {
+        return UUID.fromString(String.valueOf(entry.id()));
     }
 
     /** Two copies of a folder may have had as many changes, but their parts' names are random. */

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -92,16 +93,19 @@ public final class Turns {
             UnaryOperator<Manifest> edit,
             Execution execution) {
         long began = System.nanoTime();
-        for (long nap = 1; ; nap = Math.min(2 * nap, LONGEST_NAP_MILLIS)) {
-            long waited = Duration.ofNanos(System.nanoTime() - began).toMillis();
-            AtomicBoolean waits = new AtomicBoolean();
+        Predicate<Manifest> holdsUp = manifest -> {
+            Manifest.Pause pause = manifest.pause();
+            return pause != null
+                    && !pause.equals(turn.pause())
+                    && Duration.ofNanos(System.nanoTime() - began).toMillis() < pause.millis();
+        };
+        AtomicBoolean waits = new AtomicBoolean();
+        while (true) {
             Manifest after = current.change(
                     written,
                     before -> {
-                        Manifest.Pause pause = before.pause();
                         boolean isRepeated = before.parts().remembers(id);
-                        waits.set(
-                                !isRepeated && pause != null && !pause.equals(turn.pause()) && waited < pause.millis());
+                        waits.set(!isRepeated && holdsUp.test(before));
                         if (isRepeated || waits.get()) {
                             return before;
                         }
@@ -115,9 +119,11 @@ public final class Turns {
             if (!waits.get()) {
                 return after;
             }
-            execution.checkCancelled();
-            LockSupport.parkNanos(Duration.ofMillis(nap).toNanos());
-            var _ = journal.latest();
+            // Not by trying again, as each try sends the files to an object store.
+            for (long nap = 1; holdsUp.test(journal.latest()); nap = Math.min(2 * nap, LONGEST_NAP_MILLIS)) {
+                execution.checkCancelled();
+                LockSupport.parkNanos(Duration.ofMillis(nap).toNanos());
+            }
         }
     }
 }

@@ -13,6 +13,8 @@ from pyarrow import parquet
 
 import support.server
 from release.commands import ONLY_WITH_A_CACHE, SAMPLE_JOIN, SAMPLE_RESULT, install, recorded, run
+from support import s3
+from support.server import TINY
 
 BARE = {"PATH": os.devnull, "JAVA_HOME": os.devnull, "PYTHONPATH": ""}
 JOIN = """
@@ -90,6 +92,20 @@ def test_the_command_serves_and_uses_a_stored_table_over_tls(programs, elsewhere
         assert server.get({"table": "totals"}).to_pydict() == {"id": [2, 3], "total": [7, 9]}
 
 
+@pytest.mark.skipif(s3.MINIO is None, reason="needs MinIO, which bin/test installs with micromamba")
+def test_the_runtime_has_the_modules_that_a_replica_needs(programs, elsewhere, monkeypatch):
+    monkeypatch.setattr(support.server, "RABBET", programs / "rabbet")
+    flags = ("--data=data", f"--replicate=s3://{s3.BUCKET}")
+    with (
+        s3.Minio(elsewhere / "minio") as store,
+        support.server.Server(*flags, java_options=TINY, environment=BARE | s3.environment(store.port)) as server,
+    ):
+        server.act("create", {"table": "totals", "key": "id"})
+        server.insert("totals", pa.table({"id": [2]}))
+        assert len(store.files("")) == 1
+        assert server.tables() == ["totals"]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -99,6 +115,7 @@ def test_the_command_serves_and_uses_a_stored_table_over_tls(programs, elsewhere
         ("sql", "FROM 'left.csv', 'right.parquet'"),
         ("table", "list"),
         ("serve",),
+        ("serve", "--replicate=s3://bucket"),
         ("serve", "--memory", "1.55GiB"),
         ("serve", "--memory=700000k"),
         ("serve", "--memory=2T"),

@@ -10,6 +10,7 @@ import random
 import shutil
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
@@ -19,30 +20,63 @@ from support import s3
 from support.server import TINY, Server, eventually
 
 TOKEN = "shared-by-the-replicas"
-WRITERS = range(3)
+REPLICAS = WRITERS = range(3)
 LAST = -1
+WINDOW = 64
 _PATIENCE_SECONDS = 120
+# A replica that lives for seconds gains little from SIMD or its compiler, and needs no certificate authorities.
+SHORT_LIVED = (
+    f"{TINY} -Drabbet.simd=off -XX:-AOTReplayTraining -XX:CompileThresholdScaling=5 -Djavax.net.ssl.trustStore=NONE"
+)
 
 
-def start_replica(folder, prefix, store_port, *flags, port=0, java_options=TINY):
+def start_replica(folder, prefix, store_port, *flags, port=0, java_options=SHORT_LIVED):
     flags = ["--quiet", "--data", folder, "--replicate", f"s3://{s3.BUCKET}/{prefix}", *flags]
     environment = {**s3.environment(store_port), "RABBET_TOKEN": TOKEN}
     return Server(*flags, java_options=java_options, environment=environment, port=port)
 
 
+def key_of(n):
+    """The first inserts keep their rows. Later ones take turns, so that the table, and a check of it, stay small."""
+    return n if n < WINDOW else WINDOW + n % WINDOW
+
+
+def rows_after(last):
+    """A writer's values by key, after its inserts up to this one."""
+    shown = [*range(min(WINDOW, last + 1)), *range(max(WINDOW, last + 1 - WINDOW), last + 1)]
+    return {key_of(n): n for n in shown} | ({LAST: last} if shown else {})
+
+
+def by_writer(rows):
+    """Each writer's values by key."""
+    values = [{} for _ in WRITERS]
+    for writer, key, value in zip(*(rows[name].to_pylist() for name in ("w", "n", "value")), strict=True):
+        assert key not in values[writer], "a key shows twice"
+        values[writer][key] = value
+    return values
+
+
 class Chaos:
-    """Insert n of writer w adds the key (w, n), and sets the key (w, LAST) to n.
+    """Insert n of writer w sets the keys (w, key_of(n)) and (w, LAST) to n. A read sees each row before it goes.
 
     So a lost insert leaves a gap, and one that is applied twice, or a read that goes back in time, lowers (w, LAST).
+    Each replica has a writer that prefers it, and a thread that strikes it. Two may be dead at once, and one paused.
     """
 
     def __init__(self, store, folder, seed, loss):
         self.random = random.Random(seed)
         self.store, self.folder, self.prefix, self.loss = store, folder, f"chaos-{seed}", loss
         self.counts = collections.Counter()
-        # For each writer, the last insert that was acknowledged, or that any read has shown.
+        # For each writer: the last insert that was acknowledged or shown, and the last that a whole read has shown.
         self.known = [-1 for _ in WRITERS]
+        self.checked = [-1 for _ in WRITERS]
         self.sent = [0 for _ in WRITERS]
+        # For each replica, the inserts that went to it first.
+        self.taken = [0 for _ in REPLICAS]
+        self.is_up = [False for _ in REPLICAS]
+        self.is_next = [threading.Event() for _ in REPLICAS]
+        self.insert_seconds = 0.0
+        self.may_kill = threading.Semaphore(2)
         self.lock = threading.Lock()
         self.done = threading.Event()
         self.servers = {}
@@ -51,57 +85,77 @@ class Chaos:
         self.servers[number] = start_replica(
             self.folder / str(number), self.prefix, self.proxy.server_port, "--collect-after=1s", port=port
         )
+        self.is_up[number] = True
+
+    def preferred(self, first):
+        """The replicas from this one on, with those that are up before the others."""
+        return sorted(((first + step) % 3 for step in REPLICAS), key=lambda number: not self.is_up[number])
 
     def connect(self, first):
-        urls = [self.urls[(first + step) % 3] for step in range(3)]
-        return self.until_answered(lambda: rabbet.connect(urls, TOKEN, timeout=3))
+        return self.until_answered(
+            lambda: rabbet.connect([self.servers[number].url for number in self.preferred(first)], TOKEN, timeout=3)
+        )
 
     def until_answered(self, call):
-        for _ in range(1000):
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
             try:
                 return call()
             except rabbet.ServerUnavailableError:
                 self.counts["calls that no replica answered"] += 1
-                threading.Event().wait(0.1)
+                time.sleep(0.1)
         raise AssertionError("no replica answers")
 
+    def wait_for(self, condition):
+        assert eventually(lambda: condition() or self.done.is_set(), _PATIENCE_SECONDS), "stuck"
+
     def write(self, writer):
-        with self.connect(writer) as client:
-            for n in itertools.takewhile(lambda _: not self.done.is_set(), itertools.count()):
-                rows = pa.table({"w": [writer] * 2, "n": [n, LAST], "value": [n, n], "p": [n % 2] * 2})
-                self.until_answered(lambda: client.insert("t", rows, id=f"{writer} {n}"))  # noqa: B023
-                with self.lock:
-                    self.known[writer] = max(self.known[writer], n)
-                    self.sent[writer] = n + 1
-                    self.counts["inserts"] += 1
+        while not self.done.is_set():
+            first = self.preferred(writer)[0]
+            with self.connect(first) as client:
+                while not self.done.is_set() and self.preferred(writer)[0] == first:
+                    self.insert(client, writer, self.sent[writer])
+                    self.taken[first] += 1
+                    # It leaves most of the machine to the replicas' starts, unless its own is about to be struck.
+                    self.is_next[writer].wait(0.5)
+
+    def insert(self, client, writer, n):
+        self.wait_for(lambda: self.checked[writer] >= n - WINDOW)
+        rows = pa.table({"w": [writer] * 2, "n": [key_of(n), LAST], "value": [n, n], "p": [n % 2] * 2})
+        began = time.monotonic()
+        self.until_answered(lambda: client.insert("t", rows, id=f"{writer} {n}"))
+        with self.lock:
+            self.insert_seconds = min(time.monotonic() - began, 0.5)
+            self.known[writer] = max(self.known[writer], n)
+            self.sent[writer] = n + 1
+            self.counts["inserts"] += 1
+
+    def check(self, replica, *, is_whole):
+        """Reads the table, or else looks its last rows up in the index."""
+        asked = pa.table({"w": WRITERS, "n": [LAST for _ in WRITERS]})
+        with self.connect(replica) as client:
+            before = list(self.known)
+            spec = "t" if is_whole else {"left": asked, "right": "t", "on": ["w", "n"]}
+            values = by_writer(self.until_answered(lambda: client.get(spec)))
+        with self.lock:
+            for writer in WRITERS:
+                last = values[writer].get(LAST, -1)
+                assert last >= before[writer], "a read went back in time"
+                self.known[writer] = max(self.known[writer], last)
+                if is_whole:
+                    assert values[writer] == rows_after(last), "an insert is lost or half there"
+                    self.checked[writer] = max(self.checked[writer], last)
+            self.counts["reads"] += 1
 
     def read(self):
-        """By turns on each replica, and through the index or not."""
-        asked = pa.table({"w": WRITERS, "n": [LAST for _ in WRITERS]})
-        for turn in itertools.takewhile(lambda _: not self.done.is_set(), itertools.count()):
-            with self.connect(turn) as client:
-                before = list(self.known)
-                spec = {"left": asked, "right": "t", "on": ["w", "n"]} if turn % 2 else "t"
-                rows = self.until_answered(lambda: client.get(spec)).to_pydict()  # noqa: B023
-            lasts = {w: value for w, n, value in zip(rows["w"], rows["n"], rows["value"], strict=True) if n == LAST}
-            counts = collections.Counter(rows["w"])
-            with self.lock:
-                for writer in WRITERS:
-                    last = lasts.get(writer, -1)
-                    assert last >= before[writer], "a read went back in time"
-                    assert turn % 2 or counts[writer] == (last + 2 if last >= 0 else 0), (
-                        "an insert is lost or half there"
-                    )
-                    self.known[writer] = max(self.known[writer], last)
-                self.counts["reads"] += 1
-            self.done.wait(0.05)
+        for turn in itertools.takewhile(lambda _: not self.done.wait(0.2), itertools.count()):
+            self.check(turn % 3, is_whole=turn % 4 == 0)
 
     def optimize(self):
-        with self.connect(0) as client:
-            for turn in itertools.takewhile(lambda _: not self.done.wait(2), itertools.count()):
-                with contextlib.suppress(rabbet.ServerUnavailableError):
-                    client.optimize("t", purge=turn % 2 == 1)
-                    self.counts["optimizes and purges"] += 1
+        for turn in itertools.takewhile(lambda _: not self.done.wait(2), itertools.count()):
+            with self.connect(turn % 3) as client, contextlib.suppress(rabbet.ServerUnavailableError):
+                client.optimize("t", purge=turn % 2 == 1)
+                self.counts["optimizes and purges"] += 1
 
     def lose(self, _):
         if self.random.random() >= self.loss:
@@ -110,74 +164,89 @@ class Chaos:
         self.counts[f"lost: {lost}"] += 1
         return lost
 
-    def await_inserts(self, count):
-        wanted = self.counts["inserts"] + count
-        assert eventually(lambda: self.counts["inserts"] >= wanted or self.has_failed(), _PATIENCE_SECONDS), "stuck"
+    def await_work(self, number):
+        """Returns at any moment of an insert into this replica, after one that it has acknowledged."""
+        self.is_next[number].set()
+        wanted = self.taken[number] + 1
+        self.wait_for(lambda: self.taken[number] >= wanted)
+        time.sleep(self.random.uniform(0, self.insert_seconds))
+        self.is_next[number].clear()
 
-    def has_failed(self):
-        return any(job.done() for job in self.jobs)
+    def strike(self, number, faults):
+        """After each fault, the replica's whole table is checked."""
+        for fault in itertools.takewhile(lambda _: not self.done.is_set(), faults):
+            if fault == "pause":
+                self.pause(number)
+            else:
+                with self.may_kill:
+                    self.kill(number, wipes=fault == "wipe")
+            self.check(number, is_whole=True)
+            self.counts[fault] += 1
 
-    def strike(self, fault):
-        number = self.random.randrange(3)
+    def pause(self, number):
+        """For longer than its unlisted files are kept, and than its writer waits."""
+        process = self.servers[number].process
+        self.await_work(number)
+        process.send_signal(signal.SIGSTOP)
+        self.is_up[number] = False
+        try:
+            wanted = self.counts["inserts"] + 3
+            time.sleep(4)
+            self.wait_for(lambda: self.counts["inserts"] >= wanted)
+        finally:
+            process.send_signal(signal.SIGCONT)
+            self.is_up[number] = True
+
+    def kill(self, number, *, wipes):
         server = self.servers[number]
-        self.await_inserts(self.random.randrange(1, 9))
-        if fault == "pause":
-            # For longer than its unlisted files are kept.
-            server.process.send_signal(signal.SIGSTOP)
-            try:
-                threading.Event().wait(4)
-                self.await_inserts(3)
-            finally:
-                server.process.send_signal(signal.SIGCONT)
-        else:
-            server.kill()
-            server.stop()
-            if fault == "wipe":
-                shutil.rmtree(self.folder / str(number))
-            self.restart(number, server.port)
-        self.counts[fault] += 1
-
-    def restart(self, number, port):
-        """A start fails if the store loses every try of one request, or a client's socket has the port for a moment."""
+        self.await_work(number)
+        server.kill()
+        self.is_up[number] = False
+        server.stop()
+        if wipes:
+            shutil.rmtree(self.folder / str(number))
+        # A start fails if the store loses every try of one request, or a client's socket has the port for a moment.
         for _ in range(4):
             with contextlib.suppress(AssertionError):
-                return self.start(number, port)
+                return self.start(number, server.port)
             self.counts["starts that failed"] += 1
-        return self.start(number, port)
+        return self.start(number, server.port)
 
     def run(self, faults):
         """Returns what was counted."""
-        with s3.Proxy(self.store) as self.proxy, ThreadPoolExecutor(5) as pool:
-            try:
-                list(pool.map(self.start, range(3)))
-                self.urls = [self.servers[number].url for number in range(3)]
-                with rabbet.connect(self.urls, TOKEN, timeout=60) as client:
-                    client.create("t", key=["w", "n"], partition_by="p")
-                    client.insert("t", pa.table(dict.fromkeys(["w", "n", "value", "p"], pa.array([], pa.int64()))))
-                    client.prepare("t", on=["w", "n"])
-                self.proxy.fault = self.lose
-                self.jobs = [pool.submit(self.write, writer) for writer in WRITERS]
-                self.jobs += [pool.submit(self.read), pool.submit(self.optimize)]
-                for fault in itertools.takewhile(lambda _: not self.has_failed(), faults):
-                    self.strike(fault)
-                self.await_inserts(5)
-                self.done.set()
-                for job in self.jobs:
-                    job.result()
-                self.proxy.heal()
-                self.check_the_end()
-            finally:
-                self.done.set()
-                for server in self.servers.values():
-                    server.kill()
+
+        def job(work, *arguments):
+            """One that fails ends the others."""
+            running = pool.submit(work, *arguments)
+            running.add_done_callback(lambda ended: ended.exception() and self.done.set())
+            return running
+
+        with s3.Proxy(self.store) as self.proxy, contextlib.ExitStack() as stack:
+            stack.callback(lambda: [server.kill() for server in self.servers.values()])
+            pool = stack.enter_context(ThreadPoolExecutor(8))
+            stack.callback(self.done.set)
+            list(pool.map(self.start, REPLICAS))
+            with rabbet.connect(self.servers[0].url, TOKEN, timeout=60) as client:
+                client.create("t", key=["w", "n"], partition_by="p")
+                client.insert("t", pa.table(dict.fromkeys(["w", "n", "value", "p"], pa.array([], pa.int64()))))
+                client.prepare("t", on=["w", "n"])
+            self.proxy.fault = self.lose
+            jobs = [*(job(self.write, writer) for writer in WRITERS), job(self.read), job(self.optimize)]
+            # A list's iterator can be shared between threads.
+            faults = iter(list(faults))
+            for striking in [job(self.strike, number, faults) for number in REPLICAS]:
+                striking.result()
+            for number in REPLICAS:
+                self.await_work(number)
+            self.done.set()
+            for running in jobs:
+                running.result()
+            self.proxy.heal()
+            self.check_the_end()
         return self.counts
 
     def check_the_end(self):
-        expected = [
-            {"w": w, "n": n, "value": self.sent[w] - 1 if n == LAST else n}
-            for w in WRITERS
-            for n in range(LAST if self.sent[w] else 0, self.sent[w])
-        ]
+        expected = [rows_after(count - 1) for count in self.sent]
         first = self.servers[0]
         first.act("optimize", {"table": "t"})
         parts = first.act("parts", {"table": "t"})["parts"]
@@ -188,7 +257,7 @@ class Chaos:
         for file in (self.folder / "0").rglob("*.arrow"):
             file.unlink(missing_ok=True)
         for server in self.servers.values():
-            assert server.get({"table": "t", "select": ["w", "n", "value"]}).to_pylist() == expected
+            assert by_writer(server.get({"table": "t"})) == expected
             assert server.act("describe", {"table": "t"})["prepared"][0]["ready"]
         for server in self.servers.values():
             server.assert_nothing_left()

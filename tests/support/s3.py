@@ -108,17 +108,19 @@ class _Relay(http.server.BaseHTTPRequestHandler):
     def is_swap(self):
         return self.command == "PUT" and "/manifests/" in self.path
 
+    def handle(self):
+        self.onward = http.client.HTTPConnection("127.0.0.1", self.server.store.port, timeout=60)
+        with contextlib.closing(self.onward):
+            super().handle()
+
     def relay(self):
         length = int(self.headers.get("Content-Length", 0))
         body = self.rfile.read(length)
         lost = "request" if len(body) < length else self.server.fault(self)
         if lost != "request":
-            with contextlib.closing(
-                http.client.HTTPConnection("127.0.0.1", self.server.store.port, timeout=60)
-            ) as store:
-                store.request(self.command, self.path, body, {k: v for k, v in self.headers.items() if k != "Expect"})
-                reply = store.getresponse()
-                content = reply.read()
+            self.onward.request(self.command, self.path, body, {k: v for k, v in self.headers.items() if k != "Expect"})
+            reply = self.onward.getresponse()
+            content = reply.read()
         if lost:
             self.close_connection = True
             return

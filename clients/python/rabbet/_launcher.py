@@ -35,8 +35,11 @@ def command(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
 
     verb = arguments[0] if arguments else ""
     flags = [_bin("jvm.options"), _bin("command.options")]
-    class_path = f"-Djava.class.path={os.pathsep.join(sorted(map(str, _home.LIB.glob('*.jar'))))}"
-    if role := _CACHE_OF_COMMAND.get(verb):
+    role, jars = _CACHE_OF_COMMAND.get(verb), sorted(_home.LIB.glob("*.jar"))
+    if verb == "serve" and any(word.partition("=")[0] == "--replicate" for word in arguments):
+        role, jars = "replica", [*jars, *sorted(_home.LIB.glob("s3/*.jar"))]
+    class_path = f"-Djava.class.path={os.pathsep.join(map(str, jars))}"
+    if role:
         rehearsal = startup_cache.Rehearsal(role, _bin(f"{role}.rehearsal"), _home.HOME)
         flags += startup_cache.use_or_record(_home.RUNTIME, [*flags, class_path], rehearsal)
     flags += _heap_limit(arguments)

@@ -8,6 +8,7 @@ import dev.rabbet.files.FileInput;
 import dev.rabbet.server.RabbetServer;
 import dev.rabbet.server.ServerSettings;
 import dev.rabbet.server.TokenFile;
+import dev.rabbet.store.replica.Replication;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
@@ -15,6 +16,7 @@ import java.util.Map;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.ipc.ArrowReader;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the launcher runs while the JVM records its ahead-of-time cache for {@code rabbet serve} and {@code rabbet table}:
@@ -25,15 +27,32 @@ final class Rehearsal {
             {"left": "$stream", "right": {"table": "rows", "select": ["CAST(_row AS INTEGER) AS n", "customer_id"]},
              "on": "customer_id", "how": "left", "where": "n >= 0"}""";
 
+    /** What follows the calls that every server gets. They leave the memory table {@code rows}. */
+    interface Sequel {
+        void run(RabbetServer server, RabbetClient client) throws IOException, InterruptedException;
+    }
+
     private Rehearsal() {}
 
     /** @param arguments a CSV file with a column customer_id */
     static void main(String[] arguments) throws IOException, InterruptedException {
+        run(Path.of(arguments[0]), null, null, (server, _) -> server.warmUp().join());
+        System.exit(0);
+    }
+
+    static void run(Path csv, @Nullable Path data, @Nullable Replication replication, Sequel sequel)
+            throws IOException, InterruptedException {
         Main.execute("serve", "--port=0", "--version");
         String token = TokenFile.newToken();
-        Map<String, FileInput> file = Map.of("rows", FileInput.of(Path.of(arguments[0])));
+        Map<String, FileInput> file = Map.of("rows", FileInput.of(csv));
         try (RabbetServer server = new RabbetServer(new ServerSettings(
-                        InetAddress.getLoopbackAddress(), 0, token, null, EngineSettings.defaults(), null));
+                        InetAddress.getLoopbackAddress(),
+                        0,
+                        token,
+                        null,
+                        EngineSettings.defaults(),
+                        data,
+                        replication));
                 BufferAllocator allocator = new RootAllocator();
                 RabbetClient client =
                         RabbetClient.connect(ClientSettings.of(server.url()).withToken(token), allocator);
@@ -49,8 +68,7 @@ final class Rehearsal {
                 copy.loadNextBatch();
             }
             var _ = client.stats();
-            server.warmUp().join();
+            sequel.run(server, client);
         }
-        System.exit(0);
     }
 }

@@ -42,4 +42,19 @@ public final class S3Provider implements ObjectStore.Provider {
             thread.setContextClassLoader(earlier);
         }
     }
+
+    @Override
+    public ObjectStore rehearsal() {
+        // These come first among the SDK's sources of settings, so it asks no other for keys.
+        System.setProperty("aws.accessKeyId", "none");
+        System.setProperty("aws.secretAccessKey", "none");
+        System.setProperty("aws.disableEc2Metadata", "true");
+        // Only so that its classes are loaded.
+        UrlConnectionHttpClient.builder().build().close();
+        S3ClientBuilder builder = S3Client.builder()
+                .httpClient(new BucketInMemory())
+                .forcePathStyle(true)
+                .region(Region.US_EAST_1);
+        return new S3ObjectStore(builder.build(), "rehearsal", "");
+    }
 }

@@ -7,8 +7,11 @@ package dev.rabbet.session;
 public final class VectorModule {
     private VectorModule() {}
 
-    /** Before the engine's first use, this makes it start with the SIMD kernels. */
+    /** Before the engine's first use, this makes it start with the SIMD kernels, unless {@code -Drabbet.simd=off}. */
     public static void load() {
+        if ("off".equals(System.getProperty("rabbet.simd"))) {
+            return;
+        }
         try {
             Class.forName("jdk.internal.module.Modules")
                     .getMethod("loadModule", String.class)

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,9 @@ public interface ObjectStore extends AutoCloseable {
     /** A service that opens a store. */
     interface Provider {
         ObjectStore open(String bucket, String prefix) throws IOException;
+
+        /** One that runs the same code, but keeps its objects in memory and opens no connection. */
+        ObjectStore rehearsal();
     }
 
     @Nullable
@@ -51,8 +55,17 @@ public interface ObjectStore extends AutoCloseable {
     @Override
     void close();
 
-    /** The SDK's jars are in the folder {@code s3} beside this one, off the class path, so that no other start-up opens them. */
     static ObjectStore open(Replication replication) throws IOException {
+        Optional<Provider> onClassPath = ServiceLoader.load(Provider.class, ObjectStore.class.getClassLoader())
+                .findFirst();
+        Provider provider = onClassPath.isPresent() ? onClassPath.get() : loadProvider();
+        return replication.equals(Replication.REHEARSAL)
+                ? provider.rehearsal()
+                : provider.open(replication.bucket(), replication.prefix());
+    }
+
+    /** The SDK's jars are in the folder {@code s3} beside this one. Only a server that replicates starts with them. */
+    private static Provider loadProvider() throws IOException {
         List<URL> jars = new ArrayList<>();
         URL own = ObjectStore.class.getProtectionDomain().getCodeSource().getLocation();
         Path folder = Path.of(URI.create(own.toString())).resolveSibling("s3");
@@ -62,7 +75,6 @@ public interface ObjectStore extends AutoCloseable {
         ClassLoader loader = new URLClassLoader(jars.toArray(URL[]::new), ObjectStore.class.getClassLoader());
         return ServiceLoader.load(Provider.class, loader)
                 .findFirst()
-                .orElseThrow(() -> new IOException("the jars for S3 are not in " + folder))
-                .open(replication.bucket(), replication.prefix());
+                .orElseThrow(() -> new IOException("the jars for S3 are not in " + folder));
     }
 }

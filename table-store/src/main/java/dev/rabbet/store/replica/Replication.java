@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * @param collectAfter how long an object that no manifest lists is kept, at least
  */
 public record Replication(String bucket, String prefix, Duration staleness, Duration collectAfter) {
+    /** For the recording of a start-up cache: its bucket is in memory, and no URL names it. */
+    public static final Replication REHEARSAL = new Replication("", "", Duration.ZERO, Duration.ofSeconds(1));
+
     private static final Pattern URL = Pattern.compile("s3://([\\w.-]+)(?:/+(.*?)/*)?");
     private static final Duration LONGEST = Duration.ofDays(365);
 

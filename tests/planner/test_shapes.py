@@ -153,3 +153,28 @@ def test_a_nested_join_can_be_deduplicated_by_its_row_numbers(session):
     session.put("a", series(3, k=lambda n: n * 0, v=same))
     side = {"table": {"left": "a", "right": "a", "on": "k"}, "dedupe": {"by": "k", "keep": "first", "version": "_row"}}
     assert session.get(side).to_pylist() == [{"k": 0, "v": 2, "v_right": 2}]
+
+
+@pytest.mark.parametrize(
+    "either", ["a.x = b.x OR a.y = b.y", "a.x IN (b.x, b.y)", "a.x + 1 = b.x + 1 OR a.y + 1 = b.y + 1"]
+)
+@pytest.mark.parametrize("third", ["c.hot = b.hot", "c.hot = b.hot AND c.warm = a.warm"])
+def test_an_or_of_equalities_is_joined_before_a_frequent_key(session, either, third):
+    """Ten rows of `a` have a partner by the OR. Any other first join has a hundred for each row."""
+    columns = {"hot": lambda n: n % 10, "warm": lambda n: n // 10 % 10}
+    session.put("a", series(1000, x=same, y=lambda n: n + 5000, **columns))
+    session.put("b", series(1000, x=lambda n: n + 990, y=lambda n: n + 9000, **columns))
+    session.put("c", series(1000, **columns))
+    plan = explain(session, {"sql": f"SELECT count(*) FROM b, c, a WHERE {third} AND ({either})"}, analyze=True)
+    assert max(join["rows"] for join in joins(plan)) <= 1000
+
+
+@pytest.mark.parametrize("names", ["ab", "abc"])
+def test_an_or_that_also_filters_the_scans_counts_once(session, names):
+    for name in names:
+        session.put(name, series(1000, k=lambda n: n % 100))
+    arms = " OR ".join("(" + " AND ".join(f"{name}.k = {k}" for name in names) + ")" for k in range(20))
+    plan = explain(session, {"sql": f"SELECT a.k FROM {', '.join(names)} WHERE {arms}"}, analyze=True)
+    last = joins(plan)[0]
+    assert last["rows"] == 20 * 10 ** len(names)
+    assert last["rows"] / 1.5 < last["estimated_rows"] < last["rows"] * 1.5

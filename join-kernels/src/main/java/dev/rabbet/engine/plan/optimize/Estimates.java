@@ -12,6 +12,7 @@ import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.source.ColumnRange;
 import dev.rabbet.engine.source.Statistics;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.DoubleSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -100,7 +102,7 @@ public final class Estimates {
     }
 
     /** Into how many groups some keys part the pairs of two inputs. */
-    double groups(List<Key> keys) {
+    private double groups(List<Key> keys) {
         double product = 1;
         double largest = 1;
         for (Key key : keys) {
@@ -111,6 +113,20 @@ public final class Estimates {
         // Several columns of one table are most likely a key of the smaller table, not independent of each other.
         double cap = Math.min(sharedTableRows(keys, Key::indexed), sharedTableRows(keys, Key::probing));
         return Math.max(largest, Math.min(product, cap));
+    }
+
+    /** The same, but keys that nothing is known of are taken to be those of the smaller input. */
+    double groups(List<Key> keys, DoubleSupplier smallerRows) {
+        double groups = groups(keys);
+        boolean areUnknown = groups == 1
+                && keys.stream()
+                        .anyMatch(key -> keyTableRows(key.indexed()) == Limits.ROWS
+                                || keyTableRows(key.probing()) == Limits.ROWS);
+        return areUnknown ? Math.max(1, smallerRows.getAsDouble()) : groups;
+    }
+
+    Selectivity filters() {
+        return new Selectivity(this, scope);
     }
 
     private double sharedTableRows(List<Key> keys, Function<Key, Expression> side) {
@@ -153,10 +169,7 @@ public final class Estimates {
         Conditions conditions = Conditions.of(
                 rules.conditions(), join.driving().slots(), join.other().slots());
         double driving = rows(join.driving());
-        double pairs = driving
-                * rows(join.other())
-                / groups(conditions.keys())
-                * Math.pow(UNKNOWN_SHARE, conditions.residual().size());
+        double pairs = driving * rows(join.other()) / groups(conditions.keys()) * share(conditions.residual(), join);
         boolean oneEach = rules.pick() != JoinRules.Pick.ALL
                 || !rules.aggregates().isEmpty()
                 || rules.timing() instanceof Timing.AsOf;
@@ -171,10 +184,27 @@ public final class Estimates {
         };
     }
 
+    private double share(List<Expression> residual, Plan.Join join) {
+        if (residual.isEmpty()) {
+            return 1;
+        }
+        List<Plan> narrowed = new ArrayList<>();
+        if (PushDown.narrowsDriving(join.rules())) {
+            narrowed.add(join.driving());
+        }
+        if (join.rules().ignoresNonCandidates()) {
+            narrowed.add(join.other());
+        }
+        JoinSelectivity pairs = new JoinSelectivity(this, List.of(join.driving(), join.other()));
+        return residual.stream()
+                .mapToDouble(term -> pairs.of(term, narrowed))
+                .reduce(1, (first, second) -> first * second);
+    }
+
     /** A filter that seems to keep nothing is taken to keep a row, so that the joins above it still differ in cost. */
     private double filtered(Plan.Filter filter) {
         double before = rows(filter.input());
-        return Math.max(Math.min(1, before), before * new Selectivity(this, scope).of(filter.conjuncts()));
+        return Math.max(Math.min(1, before), before * filters().of(filter.conjuncts()));
     }
 
     /**

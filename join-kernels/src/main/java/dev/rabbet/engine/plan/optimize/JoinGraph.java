@@ -7,16 +7,17 @@ import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Reference;
 import dev.rabbet.engine.key.Key;
 import dev.rabbet.engine.plan.logical.Plan;
-import dev.rabbet.engine.refusal.Limits;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.type.Normalizer;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,9 @@ final class JoinGraph {
     private final List<Plan> inputs = new ArrayList<>();
     private final List<List<Member>> equalSets = new ArrayList<>();
     private final List<Condition> others = new ArrayList<>();
+    private final Map<Expression, Double> shares = new HashMap<>();
     private final Estimates estimates;
+    private final JoinSelectivity selectivity;
 
     JoinGraph(List<Plan> written, List<Expression> conditions, Estimates estimates) {
         this.estimates = estimates;
@@ -61,6 +64,7 @@ final class JoinGraph {
         for (int input = 0; input < written.size(); input++) {
             inputs.add(Plan.Filter.of(written.get(input), conditionsWithin(input)));
         }
+        selectivity = new JoinSelectivity(estimates, inputs);
         // A set's largest table stands for it, as that is the scan that a filter from the join saves most on.
         equalSets.forEach(
                 set -> set.sort(Comparator.comparingDouble(member -> -estimates.keyTableRows(member.column()))));
@@ -120,14 +124,14 @@ final class JoinGraph {
         return null;
     }
 
-    private List<Expression> othersBetween(BitSet first, BitSet second) {
-        List<Expression> between = new ArrayList<>();
+    private List<Condition> othersBetween(BitSet first, BitSet second) {
+        List<Condition> between = new ArrayList<>();
         for (Condition condition : others) {
             BitSet named = condition.inputs();
             if (named.intersects(first)
                     && named.intersects(second)
                     && named.stream().allMatch(input -> first.get(input) || second.get(input))) {
-                between.add(condition.expression());
+                between.add(condition);
             }
         }
         return between;
@@ -135,7 +139,9 @@ final class JoinGraph {
 
     /** The conditions that a join of these two groups of inputs is the first to be able to test. */
     List<Expression> conditions(BitSet first, BitSet second) {
-        return Stream.concat(keys(first, second).stream().map(Key::comparison), othersBetween(first, second).stream())
+        return Stream.concat(
+                        keys(first, second).stream().map(Key::comparison),
+                        othersBetween(first, second).stream().map(Condition::expression))
                 .toList();
     }
 
@@ -143,22 +149,41 @@ final class JoinGraph {
     double share(BitSet first, BitSet second) {
         List<Key> keys = keys(first, second);
         double share = 1;
-        for (Expression condition : othersBetween(first, second)) {
-            if (isEquality(condition)) {
-                keys.add(new Key(
-                        condition.operands().getFirst(), condition.operands().getLast(), false));
+        for (Condition condition : othersBetween(first, second)) {
+            if (JoinSelectivity.isEquality(condition.expression())) {
+                keys.add(JoinSelectivity.keyOf(condition.expression()));
             } else {
-                share *= Estimates.UNKNOWN_SHARE;
+                share *= share(condition);
             }
         }
-        double groups = estimates.groups(keys);
-        // Keys that nothing is known of are taken to be those of the smaller input.
-        boolean unknown = !keys.isEmpty()
-                && groups == 1
-                && keys.stream()
-                        .anyMatch(key -> estimates.keyTableRows(key.indexed()) == Limits.ROWS
-                                || estimates.keyTableRows(key.probing()) == Limits.ROWS);
-        return share / (unknown ? Math.max(1, Math.min(largest(first), largest(second))) : groups);
+        return share / estimates.groups(keys, () -> Math.min(largest(first), largest(second)));
+    }
+
+    /** Of the pairs that have passed what it implies of single inputs, and of fewer than its own. */
+    private double share(Condition condition) {
+        Double known = shares.get(condition.expression());
+        if (known == null) {
+            known = selectivity.of(
+                    condition.expression(),
+                    condition.inputs().stream().mapToObj(inputs::get).toList());
+            for (Condition part : others) {
+                if (known > 0 && follows(part, condition)) {
+                    known = Math.min(1, known / share(part));
+                }
+            }
+            shares.put(condition.expression(), known);
+        }
+        return known;
+    }
+
+    private boolean follows(Condition part, Condition whole) {
+        int count = part.inputs().cardinality();
+        if (count < 2 || count >= whole.inputs().cardinality()) {
+            return false;
+        }
+        Set<Slot> named = new HashSet<>();
+        part.inputs().stream().forEach(input -> named.addAll(inputs.get(input).slots()));
+        return Disjunctions.implied(whole.expression(), named).equals(Optional.of(part.expression()));
     }
 
     private double largest(BitSet group) {
@@ -166,12 +191,6 @@ final class JoinGraph {
                 .mapToDouble(input -> estimates.rows(inputs.get(input)))
                 .max()
                 .orElseThrow();
-    }
-
-    private static boolean isEquality(Expression condition) {
-        return condition instanceof Comparison comparison
-                && (comparison.relation() == Comparison.Relation.EQUAL
-                        || comparison.relation() == Comparison.Relation.SAME);
     }
 
     /** For each input, those that it has a key with, or if not {@code byKeys}, any condition. */
@@ -183,8 +202,7 @@ final class JoinGraph {
                     member -> set.forEach(peer -> neighbours.get(member.input()).set(peer.input())));
         }
         for (Condition condition : others) {
-            if (!byKeys
-                    || (isEquality(condition.expression()) && condition.inputs().cardinality() == 2)) {
+            if (!byKeys || (condition.inputs().cardinality() == 2 && selectivity.isKeyed(condition.expression()))) {
                 condition.inputs().stream()
                         .forEach(input -> neighbours.get(input).or(condition.inputs()));
             }

@@ -127,7 +127,7 @@ public final class PushDown {
         Set<Slot> drivingSlots = join.driving().slots();
         Set<Slot> otherSlots = join.other().slots();
         JoinRules rules = join.rules().as(kindUnder(conjuncts, join.rules(), drivingSlots, otherSlots));
-        boolean narrowsDriving = rules.drivingRowsAreIndependent() && rules.dropsUnmatched();
+        boolean narrowsDriving = narrowsDriving(rules);
         List<Expression> toDriving = new ArrayList<>();
         List<Expression> toOther = new ArrayList<>();
         List<Expression> conditions = new ArrayList<>();
@@ -174,6 +174,11 @@ public final class PushDown {
         JoinRules pushed = rules.withConditions(conditions)
                 .withLaterFilters(rules.isPlainOuter() ? onPairs(above, drivingSlots, otherSlots) : List.of());
         return Plan.Filter.of(join.of(back.isEmpty() ? driving : push(driving, back), other, pushed), above);
+    }
+
+    /** Whether the driving rows that can be nobody's partner may be dropped before the join. */
+    static boolean narrowsDriving(JoinRules rules) {
+        return rules.drivingRowsAreIndependent() && rules.dropsUnmatched();
     }
 
     /** The filters that an outer join's pairs can be tested by, if they may well leave few of those. */

@@ -1,8 +1,9 @@
 package dev.rabbet.server;
+import org.apache.arrow.flight.FlightDescriptor;
+
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.memory.MemoryPool;
 import dev.rabbet.engine.plan.FedStreamQuery;
 import dev.rabbet.engine.plan.Query;
 import dev.rabbet.engine.run.Execution;
@@ -15,8 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** DoExchange: a join in which one table is the batches that the client writes, or a stream join of its events. */
 final class ExchangeCall implements StreamObserver<FlightMessage> {
-    private static final long MOST_WAITING_BYTES = 32L << 20;
-
     private final Reply<FlightWire.Outgoing> call;
     private final Tables tables;
     private final Upload upload;
@@ -26,8 +25,7 @@ final class ExchangeCall implements StreamObserver<FlightMessage> {
     ExchangeCall(Reply<FlightWire.Outgoing> call, Tables tables) {
         this.call = call;
         this.tables = tables;
-        MemoryPool pool = call.execution().pool();
-        upload = new Upload(pool, () -> call.observer().request(1), Math.min(MOST_WAITING_BYTES, pool.limit() / 16));
+        upload = Upload.paced(call);
         replies = new StreamReplies(call, upload);
         call.whenStalled(() -> upload.spool(Long.MAX_VALUE));
         call.observer().disableAutoRequest();

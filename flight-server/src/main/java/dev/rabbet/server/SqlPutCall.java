@@ -8,7 +8,6 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Batch;
-import dev.rabbet.engine.memory.MemoryPool;
 import dev.rabbet.engine.plan.Query;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.syntax.Sql;
@@ -37,8 +36,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The DoPut of Flight SQL: an update, an ingest, or the values of a prepared statement's parameters. */
 final class SqlPutCall implements StreamObserver<FlightMessage> {
-    private static final long MOST_WAITING_BYTES = 32L << 20;
-
     private final Reply<Flight.PutResult> call;
     private final Execution execution;
     private final Tables tables;
@@ -50,8 +47,7 @@ final class SqlPutCall implements StreamObserver<FlightMessage> {
         this.call = call;
         this.tables = tables;
         execution = call.execution();
-        MemoryPool pool = execution.pool();
-        upload = new Upload(pool, () -> call.observer().request(1), Math.min(MOST_WAITING_BYTES, pool.limit() / 16));
+        upload = Upload.paced(call);
     }
 
     @Override

@@ -39,6 +39,7 @@ final class Upload implements Feed {
     /** About what an entry in the queue costs on the heap. */
     private static final long ENTRY_BYTES = 1024;
 
+    private static final long MOST_WAITING_BYTES = 32L << 20;
     private static final long SMALL_BYTES_A_COLUMN = 4096;
     private static final int MERGED_BATCHES = 256;
     private static final long MERGED_BYTES = 8L << 20;
@@ -67,6 +68,12 @@ final class Upload implements Feed {
         this.pool = pool;
         this.askForMore = askForMore;
         this.mostWaitingBytes = mostWaitingBytes;
+    }
+
+    /** One that asks a call for each further message, while there is room for it. */
+    static Upload paced(Reply<?> call) {
+        MemoryPool pool = call.execution().pool();
+        return new Upload(pool, () -> call.observer().request(1), Math.min(MOST_WAITING_BYTES, pool.limit() / 16));
     }
 
     /** Takes a message's schema, dictionary or batch, if it has one. */

@@ -190,19 +190,15 @@ sealed class Translator permits Format1Translator {
         throw RabbetException.invalid(otherwise);
     }
 
-    private static boolean isRow(Node node) {
-        return node instanceof Node.Operation operation && operation.operator().equals("ROW");
-    }
-
     private Expression compare(Relation relation, Node left, Node right) {
-        if (!isRow(left) || !isRow(right)) {
+        if (!left.isRow() || !right.isRow()) {
             return Comparison.of(relation, translate(left), translate(right));
         }
         return Rows.compareAsValues(relation, translateAll(left.operands()), translateAll(right.operands()));
     }
 
     private Expression in(Node operand, List<Node> list) {
-        if (isRow(operand) && list.stream().allMatch(Translator::isRow)) {
+        if (operand.isRow() && list.stream().allMatch(Node::isRow)) {
             List<Expression> columns = translateAll(operand.operands());
             return Logic.or(list.stream()
                     .map(row -> Rows.compareAsValues(Relation.EQUAL, columns, translateAll(row.operands())))

@@ -291,17 +291,15 @@ abstract class GrammarBase {
     /** {@code (a, b) IN (query)} compares column by column. */
     static Node quantified(Position at, Node.Question question, Node left, String operator, Node subquery) {
         Node.Subquery inner = (Node.Subquery) subquery;
-        List<Node> operands = isRow(left) ? left.operands() : List.of(left);
+        List<Node> operands = left.isRow() || callsRow(left) ? left.operands() : List.of(left);
         return new Node.Subquery(at, question, operands, operator, inner.query(), inner.text());
     }
 
-    private static boolean isRow(Node node) {
-        return node instanceof Node.Operation row
-                ? row.operator().equals("ROW")
-                : node instanceof Node.FunctionCall call
-                        && call.name().equals("row")
-                        && call.arguments().size() > 1
-                        && !call.hasModifier();
+    private static boolean callsRow(Node node) {
+        return node instanceof Node.FunctionCall call
+                && call.name().equals("row")
+                && call.arguments().size() > 1
+                && !call.hasModifier();
     }
 
     /** Adds to a union of the same kind, so that a long one does not nest. */

@@ -18,6 +18,11 @@ public sealed interface Node {
     /** What tells it from another node of its kind that has the same operands. */
     Object label();
 
+    /** Whether it is values in brackets, such as {@code (a, b)}, which are its operands. */
+    default boolean isRow() {
+        return this instanceof Operation operation && operation.operator().equals("ROW");
+    }
+
     /** The kinds of literal. */
     enum Form {
         NULL,

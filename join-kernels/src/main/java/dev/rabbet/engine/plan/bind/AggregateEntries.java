@@ -69,9 +69,7 @@ final class AggregateEntries implements NameResolver {
             throw RabbetException.invalid("an aggregate cannot stand in another");
         }
         aggregates.add(Aggregates.of(
-                call,
-                node -> (Aggregates.isConstant(node) ? parser.typed() : parser).value(node, pair),
-                node -> parser.condition(node, pair)));
+                call, node -> Aggregates.argument(node, parser, pair), node -> parser.condition(node, pair)));
         return aggregates.getLast().slot();
     }
 

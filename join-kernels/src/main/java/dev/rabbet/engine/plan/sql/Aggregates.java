@@ -2,6 +2,8 @@ package dev.rabbet.engine.plan.sql;
 
 import dev.rabbet.engine.aggregate.Aggregate;
 import dev.rabbet.engine.expression.Expression;
+import dev.rabbet.engine.expression.NameResolver;
+import dev.rabbet.engine.expression.Parser;
 import dev.rabbet.engine.expression.SortKey;
 import dev.rabbet.engine.syntax.Node;
 import java.util.List;
@@ -25,6 +27,11 @@ public final class Aggregates {
         return !(node instanceof Node.ColumnName || node instanceof Node.Subquery || node instanceof Node.Star)
                 && !is(node)
                 && node.operands().stream().allMatch(Aggregates::isConstant);
+    }
+
+    /** An aggregate's argument. A constant has its type even in an analysis, as an option must. */
+    public static Expression argument(Node node, Parser parser, NameResolver names) {
+        return (isConstant(node) ? parser.typed() : parser).value(node, names);
     }
 
     public static Aggregate of(

@@ -73,6 +73,13 @@ final class Aliases {
                 .orElse(null);
     }
 
+    void runInItem(int position, Runnable work) {
+        var _ = inItem(position, () -> {
+            work.run();
+            return position;
+        });
+    }
+
     /** Works on the expression of one item of the select list. */
     <T> T inItem(int position, Supplier<T> work) {
         if (nesting == MOST_NESTED) {

@@ -1,8 +1,6 @@
 package dev.rabbet.engine.plan.sql;
 
 import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.expression.Comparison;
-import dev.rabbet.engine.expression.Constant;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Logic;
 import dev.rabbet.engine.expression.NameResolver;
@@ -12,7 +10,6 @@ import dev.rabbet.engine.refusal.Suggestions;
 import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.syntax.Node;
 import dev.rabbet.engine.type.Kind;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -79,19 +76,15 @@ final class Clause implements NameResolver {
         return binder.parser().value(node, this);
     }
 
-    /** As {@link #value}, with a constant that has its type even in an analysis, as an aggregate's option must. */
+    /** As {@link #value}, inside an aggregate. */
     Expression argument(Node node) {
-        return (Aggregates.isConstant(node) ? binder.parser().typed() : binder.parser()).value(node, this);
+        return Aggregates.argument(node, binder.parser(), this);
     }
 
     /** What a row must make true. A number is true unless it is zero. */
     List<Expression> conjuncts(Node node) {
         Expression test = binder.parser().condition(node, this);
-        return node.at()
-                .locating(() -> Logic.conjuncts(
-                        test.type().kind().isNumber()
-                                ? Comparison.of(Comparison.Relation.NOT_EQUAL, test, Constant.of(BigDecimal.ZERO))
-                                : test));
+        return node.at().locating(() -> Logic.conjuncts(test));
     }
 
     @Override

@@ -42,12 +42,11 @@ final class Grouping {
         return isAsked || !aggregates.isEmpty();
     }
 
-    Slot addKey(Node node, Clause names) {
+    void addKey(Node node, Clause names) {
         isAsked = true;
         Object signature = names.signature(node);
-        Slot known = computedKeys.get(signature);
-        if (known != null) {
-            return known;
+        if (computedKeys.containsKey(signature)) {
+            return;
         }
         Expression key = names.ungrouped("GROUP BY", subqueries).value(node);
         var _ = node.at().locating(() -> Normalizer.of(key.type()));
@@ -57,7 +56,6 @@ final class Grouping {
         if (!(signature instanceof Slot) && !Aggregates.isConstant(node)) {
             computedKeys.put(signature, slot);
         }
-        return slot;
     }
 
     boolean hasComputedKeys() {

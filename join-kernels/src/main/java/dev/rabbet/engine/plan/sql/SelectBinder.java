@@ -118,10 +118,8 @@ final class SelectBinder {
         if (!select.groupBy().isEmpty() || select.having() != null) {
             grouping.ask();
         }
-        IntConsumer addItem = position -> {
-            var _ = aliases.inItem(
-                    position, () -> grouping.addKey(items.get(position).value(), names));
-        };
+        IntConsumer addItem = position -> aliases.runInItem(
+                position, () -> grouping.addKey(items.get(position).value(), names));
         for (int position = 0; select.groupsByAll() && position < items.size(); position++) {
             Node value = items.get(position).value();
             if (!Aggregates.isIn(value) && !Aggregates.isConstant(value)) {
@@ -129,9 +127,7 @@ final class SelectBinder {
             }
         }
         for (Node entry : select.groupBy()) {
-            boolean isList =
-                    entry instanceof Node.Operation row && row.operator().equals("ROW");
-            for (Node key : isList ? entry.operands() : List.of(entry)) {
+            for (Node key : entry.isRow() ? entry.operands() : List.of(entry)) {
                 int position = key instanceof Node.ColumnName name && names.own(name) == null
                         ? aliases.position(name)
                         : position("GROUP BY", key);

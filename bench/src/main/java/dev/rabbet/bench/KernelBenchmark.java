@@ -150,6 +150,28 @@ public class KernelBenchmark {
     }
 
     @Benchmark
+    public void shift() {
+        selecting.shift(rows, ROWS, 7, out);
+    }
+
+    @Benchmark
+    public void intsBetween() {
+        comparing.intsBetween(rows, ROWS, 100, 2000, out);
+    }
+
+    @Benchmark
+    public void textDigits() {
+        computing.textDigits(textOffsets, 4, out, ROWS - 1, new Computing.TextForm(0, 0, 5, 7), spare);
+    }
+
+    @Benchmark
+    public void ranksInShortSpans() {
+        Memory.copy(textStarts, out, 4L * ROWS);
+        selecting.shift(textStarts, ROWS, 3, spare);
+        searching.ranksInShortSpans(sorted, out, spare, keys, ROWS);
+    }
+
+    @Benchmark
     public void clamp() {
         selecting.clamp(out, rows, spanEnds, ROWS);
     }

@@ -1,5 +1,6 @@
 package dev.rabbet.vector;
 
+import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setLong;
 
@@ -52,6 +53,18 @@ public class Comparing {
             long bits = 0;
             for (int i = Math.min(64, count - from) - 1; i >= 0; i--) {
                 bits = bits << 1 | (longAt(words, from + i) + shift <= top ? 1 : 0);
+            }
+            setLong(out, from >>> 6, bits);
+        }
+    }
+
+    /** As {@link #between}, for signed 32-bit integers. */
+    public void intsBetween(long ints, int count, int low, int high, long out) {
+        for (int from = 0; from < count; from += 64) {
+            long bits = 0;
+            for (int i = Math.min(64, count - from) - 1; i >= 0; i--) {
+                long value = intAt(ints, from + i);
+                bits = bits << 1 | ~((value - low) | (high - value)) >>> 63;
             }
             setLong(out, from >>> 6, bits);
         }

@@ -183,6 +183,46 @@ public class Computing {
         }
     }
 
+    /**
+     * Text that starts with {@code prefix} bytes, at most 16, of {@code head} and {@code next}, and has at most {@code rest}
+     * more, at most 7.
+     */
+    public record TextForm(long head, long next, int prefix, int rest) {
+        /** The eight bytes from a position of the prefix; those past its end may be anything. */
+        long prefixFrom(int at) {
+            return at >= 8 ? next >>> (8 * (at - 8)) : (head >>> (8 * at)) | (next << 1 << (63 - 8 * at));
+        }
+
+        /** A mask of the prefix in the eight bytes from a position. */
+        long maskFrom(int at) {
+            return prefix - at >= 8 ? -1 : ~(-1L << (8 * Math.max(0, prefix - at)));
+        }
+    }
+
+    /**
+     * Writes for each text a word that sorts as it does: its bytes after the prefix, then in three bits how many they are.
+     * Text of another form gets -1. Its offsets have {@code width} bytes each.
+     */
+    public void textDigits(long offsets, int width, long data, int count, TextForm form, long out) {
+        long head = form.head();
+        long next = form.next();
+        long headMask = form.maskFrom(0);
+        long nextMask = form.maskFrom(8);
+        long prefix = form.prefix();
+        long rest = form.rest();
+        for (int i = 0; i < count; i++) {
+            long start = width == 8 ? longAt(offsets, i) : intAt(offsets, i);
+            long length = (width == 8 ? longAt(offsets + 8, i) : intAt(offsets + 4, i)) - start - prefix;
+            long differs =
+                    ((longAt(data + start, 0) ^ head) & headMask) | ((longAt(data + start, 1) ^ next) & nextMask);
+            long bytes = Long.reverseBytes(longAt(data + start + prefix, 0) & ~(-1L << (8 * length)));
+            setLong(
+                    out,
+                    i,
+                    (bytes >>> (61 - 8 * rest)) | length | ((differs | -differs | (rest - length) | length) >> 63));
+        }
+    }
+
     /** {@code word - min} for each word in {@code [min, min + size)}, and {@code size} for any other. */
     public void indexes(long words, long min, long size, int count, long out) {
         for (int i = 0; i < count; i++) {

@@ -37,12 +37,14 @@ final class Drills implements AutoCloseable {
     private final List<Long> arrays = new ArrayList<>();
     private final long random = words(i -> new SplittableRandom(i).nextLong());
     private final long rising = words(i -> 3L * i);
-    private final long leaping = words(i -> 2L * i + 40L * (i / 50));
+    private final long leaping = words(i -> 2L * i + 80L * (i / 50));
+    private final long bounding = words(i -> 30L * i);
     private final long zeros = words(_ -> 0);
     private final long sparseBits = words(i -> i % 3 == 0 ? 5 : -1 - 4L * i);
     private final long rows = ints(i -> i * 7 % 101 - 1);
     private final long starts = ints(i -> 20 * (i % 16));
     private final long ends = ints(i -> 20 * (i % 16) + i % 16);
+    private final long shortEnds = ints(i -> 20 * (i % 16) + i % 3);
     private final long farEnds = ints(_ -> 250);
     private final long offsets = ints(i -> 5 * i);
     private final long edges = ints(i -> i % 2 == 0 ? i % 40 : (i - 1) % 40 + 1 + i % 23);
@@ -57,6 +59,7 @@ final class Drills implements AutoCloseable {
                 (kernels, count, _) -> kernels.positions(sparseBits, 2 * count, 0, out),
                 (kernels, count, _) -> kernels.sequence(0, count, out),
                 (kernels, count, _) -> kernels.replicate(starts, ends, 0, count / 4, out, spare),
+                (kernels, count, _) -> kernels.shift(rows, count, 3, out),
                 (kernels, count, _) -> kernels.clamp(out, starts, ends, count),
                 (kernels, count, _) -> kernels.max(rows, count),
                 (kernels, count, turn) -> kernels.nth(starts, ends, count, -(turn % 2), out));
@@ -72,8 +75,18 @@ final class Drills implements AutoCloseable {
 
     List<Drill<Searching>> searching() {
         return List.of(
-                (kernels, count, turn) ->
-                        kernels.ranksRising(rising, 0, turn % 2 == 0 ? 20 : ROWS, leaping, count / 2, out),
+                (kernels, count, turn) -> kernels.ranksRising(
+                        rising,
+                        0,
+                        turn % 3 == 0 ? 5 * (turn % 8) : ROWS,
+                        turn % 5 == 0 ? bounding : leaping,
+                        count / 2,
+                        out),
+                (kernels, count, turn) -> {
+                    Memory.copy(starts, out, 4L * count);
+                    Memory.copy(turn % 2 == 0 ? ends : shortEnds, spare, 4L * count);
+                    kernels.ranksInShortSpans(rising, out, spare, bounding, count);
+                },
                 (kernels, count, _) -> {
                     setInt(cursors, Searching.cursorSlot(0), 0);
                     kernels.ranksRisingInSpans(rising, zeros, farEnds, leaping, count, cursors, out);
@@ -85,6 +98,7 @@ final class Drills implements AutoCloseable {
         return List.of(
                 (kernels, count, turn) -> kernels.extent(orders[turn % 3], count),
                 (kernels, count, _) -> kernels.between(random, count, 0, Long.MAX_VALUE, out),
+                (kernels, count, _) -> kernels.intsBetween(rows, count, 0, 50, out),
                 (kernels, count, _) -> kernels.less(random, rising, count, out),
                 (kernels, count, _) -> kernels.equal(leaping, rising, count, out));
     }
@@ -100,9 +114,14 @@ final class Drills implements AutoCloseable {
 
     List<Drill<Computing>> computing() {
         Computing.Operation[] operations = Computing.Operation.values();
+        Computing.TextForm[] forms = {
+            new Computing.TextForm(0, 0, 0, 7), new Computing.TextForm(0, 0, 4, 6), new Computing.TextForm(0, 0, 14, 5)
+        };
         return List.of(
                 (kernels, count, _) -> kernels.widen(rows, count, out),
                 (kernels, count, _) -> kernels.indexes(rising, 30, 300, count, out),
+                (kernels, count, turn) ->
+                        kernels.textDigits(offsets, 4, turn % 2 == 0 ? zeros : random, count, forms[turn % 3], out),
                 (kernels, count, _) -> kernels.offset(rising, 1, count, out),
                 (kernels, count, _) -> kernels.orderedWords(random, count, out),
                 (kernels, count, _) -> kernels.add(rising, leaping, count, out),

@@ -36,35 +36,31 @@ public class Gathering {
     }
 
     /**
-     * The length of each of four parts of an array that are worked on by turns. A core fetches only so far ahead in one
-     * stream, so four move half as much again. Just under a quarter, lest all four want the same cache sets.
+     * The length of each of two parts of an array that are worked on by turns. An Intel core fetches only so far ahead in
+     * one stream, and an AMD one is slowed by four. Just under a half, lest both want the same cache sets.
      */
-    private static int quarter(int count) {
-        return count / 4 - count / 256;
+    private static int half(int count) {
+        return count / 2 - count / 128;
     }
 
     private static void ints(long values, long rows, int count, long out) {
-        long part = quarter(count);
+        long part = half(count);
         for (int i = 0; i < (int) part; i++) {
             setInt(out, i, intAt(values, intAt(rows, i)));
             setInt(out + 4 * part, i, intAt(values, intAt(rows + 4 * part, i)));
-            setInt(out + 8 * part, i, intAt(values, intAt(rows + 8 * part, i)));
-            setInt(out + 12 * part, i, intAt(values, intAt(rows + 12 * part, i)));
         }
-        for (int i = 4 * (int) part; i < count; i++) {
+        for (int i = 2 * (int) part; i < count; i++) {
             setInt(out, i, intAt(values, intAt(rows, i)));
         }
     }
 
     private static void longs(long values, long rows, int count, long out) {
-        long part = quarter(count);
+        long part = half(count);
         for (int i = 0; i < (int) part; i++) {
             setLong(out, i, longAt(values, intAt(rows, i)));
             setLong(out + 8 * part, i, longAt(values, intAt(rows + 4 * part, i)));
-            setLong(out + 16 * part, i, longAt(values, intAt(rows + 8 * part, i)));
-            setLong(out + 24 * part, i, longAt(values, intAt(rows + 12 * part, i)));
         }
-        for (int i = 4 * (int) part; i < count; i++) {
+        for (int i = 2 * (int) part; i < count; i++) {
             setLong(out, i, longAt(values, intAt(rows, i)));
         }
     }
@@ -196,6 +192,25 @@ public class Gathering {
         for (int i = 0; i < count; i++) {
             setLong(out + intAt(outOffsets, i), 0, longAt(data + intAt(starts, i), 0));
         }
+    }
+
+    /**
+     * Both halves at once, for values of at most eight bytes that are in cache.
+     *
+     * @return the result's bytes
+     */
+    public static int gatherShortText(long offsets, long data, long rows, int count, long outOffsets, long out) {
+        long total = 0;
+        setInt(outOffsets, 0, 0);
+        for (int i = 0; i < count; i++) {
+            long row = intAt(rows, i);
+            // Row -1 starts and ends where row 0 starts.
+            long start = intAt(offsets, row - (row >> 63));
+            setLong(out + total, 0, longAt(data + start, 0));
+            total += intAt(offsets + 4, row) - start;
+            setInt(outOffsets + 4, i, (int) total);
+        }
+        return (int) total;
     }
 
     /**

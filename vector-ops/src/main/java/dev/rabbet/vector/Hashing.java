@@ -8,20 +8,20 @@ import static dev.rabbet.vector.Memory.setLong;
 /**
  * Hashing, and a hash table from words to rows.
  *
- * <p>A bucket is one cache line: four keys, their four rows, a fifth row that answers for every other key, and a count.
- * Rows are stored plus one, so zeroed memory is an empty table.
+ * <p>A bucket is one cache line: five keys, their five rows, and a sixth row that answers for every other key. Rows are
+ * stored plus one, so zeroed memory is an empty table. Until it is needed, the fifth key's place counts the keys.
  *
  * <pre>
- * keys  17  42   0   0      Probing 42 finds lane 1, so row 7. Probing 5 finds no lane, so lane 4: row -1, or
- * rows   4   8   0   0  0   OVERFLOWED if the bucket has spilled into the next. Probing 0 finds an empty lane: row -1.
+ * keys  17  42   0   0   2      Probing 42 finds lane 1, so row 7. Probing 5 finds no lane, so lane 5: row -1, or
+ * rows   4   8   0   0   0   0  OVERFLOWED if the bucket has spilled into the next. Probing 0 or 2 finds an empty lane.
  * </pre>
  *
- * One compare and one load answer a key with no branch, which lets the CPU overlap the cache misses of many keys.
+ * Two compares and one load answer a key with no branch, which lets the CPU overlap the cache misses of many keys.
  */
 public class Hashing {
     public static final int BUCKET_SHIFT = 6;
     public static final int BUCKET_BYTES = 1 << BUCKET_SHIFT;
-    public static final int BUCKET_KEYS = 4;
+    public static final int BUCKET_KEYS = 5;
 
     /** How many bits {@link #hash} has to share out. */
     public static final int HASH_BITS = 29;
@@ -29,10 +29,10 @@ public class Hashing {
     /** In place of a row: the key may be in a later bucket. */
     public static final int OVERFLOWED = -2;
 
-    static final int ROWS_OFFSET = 32;
+    static final int ROWS_OFFSET = 8 * BUCKET_KEYS;
     static final long FIRST_FACTORS = 0x9E3779B1_85EBCA77L;
     static final long SECOND_FACTORS = 0xC2B2AE3D_27D4EB2FL;
-    private static final int COUNT_INDEX = 15;
+    private static final int LAST_LANE = BUCKET_KEYS - 1;
 
     /**
      * Where hashes lead: to {@code multiplier << (HASH_BITS - shift)} places of {@code 1 << scale} bytes from {@code
@@ -69,23 +69,14 @@ public class Hashing {
         int different = differs(longAt(bucket, 0), key)
                 | differs(longAt(bucket, 1), key) << 1
                 | differs(longAt(bucket, 2), key) << 2
-                | differs(longAt(bucket, 3), key) << 3;
+                | differs(longAt(bucket, 3), key) << 3
+                | differs(longAt(bucket, 4), key) << 4;
         return Integer.numberOfTrailingZeros(~different);
     }
 
     private static int differs(long first, long second) {
         long difference = first ^ second;
         return (int) ((difference | -difference) >>> 63);
-    }
-
-    /** Finishes the search for a key whose bucket has overflowed, in the table {@code [start, end)}. */
-    public static int probeOnward(long bucket, long key, long start, long end) {
-        int row = OVERFLOWED;
-        for (long next = bucket; row == OVERFLOWED; ) {
-            next = next + BUCKET_BYTES == end ? start : next + BUCKET_BYTES;
-            row = intAt(next + ROWS_OFFSET, lane(next, key)) - 1;
-        }
-        return row;
     }
 
     /**
@@ -95,15 +86,15 @@ public class Hashing {
      */
     public static int insert(long bucket, long key, int row, long end) {
         for (long next = bucket; next < end; next += BUCKET_BYTES) {
-            int known = intAt(next + ROWS_OFFSET, lane(next, key)) - 1;
+            int known = mayHold(next, key) ? intAt(next + ROWS_OFFSET, lane(next, key)) - 1 : -1;
             if (known >= 0) {
                 return known;
             }
-            int used = intAt(next, COUNT_INDEX);
-            if (used < BUCKET_KEYS) {
+            if (!isFull(next)) {
+                long used = longAt(next, LAST_LANE);
+                setLong(next, LAST_LANE, used + 1);
                 setLong(next, used, key);
                 setInt(next + ROWS_OFFSET, used, row + 1);
-                setInt(next, COUNT_INDEX, used + 1);
                 return row;
             }
             setInt(next + ROWS_OFFSET, BUCKET_KEYS, OVERFLOWED + 1);
@@ -111,11 +102,24 @@ public class Hashing {
         return OVERFLOWED;
     }
 
+    private static boolean isFull(long bucket) {
+        return intAt(bucket + ROWS_OFFSET, LAST_LANE) != 0;
+    }
+
+    /** Most keys that are added are new, and branches that are never taken cost a quarter of finding the lane. */
+    private static boolean mayHold(long bucket, long key) {
+        return longAt(bucket, 0) == key
+                || longAt(bucket, 1) == key
+                || longAt(bucket, 2) == key
+                || longAt(bucket, 3) == key
+                || longAt(bucket, 4) == key;
+    }
+
     /** Lists the keys and rows of the table {@code [start, end)}, and returns how many there are. */
     public static int entries(long start, long end, long keys, long rows) {
         int count = 0;
         for (long bucket = start; bucket < end; bucket += BUCKET_BYTES) {
-            for (int lane = 0; lane < intAt(bucket, COUNT_INDEX); lane++) {
+            for (int lane = 0; lane < BUCKET_KEYS && intAt(bucket + ROWS_OFFSET, lane) != 0; lane++) {
                 setLong(keys, count, longAt(bucket, lane));
                 setInt(rows, count++, intAt(bucket + ROWS_OFFSET, lane) - 1);
             }
@@ -126,16 +130,28 @@ public class Hashing {
     /** A 64-bit hash of a byte string. */
     public static long hashBytes(long address, long length, long seed) {
         long state = seed ^ length * FIRST_FACTORS;
-        long at = 0;
-        for (; at + 16 <= length; at += 16) {
-            state = fold(longAt(address + at, 0) ^ seed, longAt(address + at, 1) ^ state ^ SECOND_FACTORS);
+        if (length >= 16) {
+            return hashLong(address, length, seed, state);
         }
-        long tail = length - at;
-        long lowMask = ~(-1L << (8 * tail)) | (7 - tail) >> 63;
-        long highMask = ~(-1L << (8 * tail)) & (7 - tail) >> 63;
-        return fold(
-                (longAt(address + at, 0) & lowMask) ^ seed,
-                (longAt(address + at, 1) & highMask) ^ state ^ SECOND_FACTORS);
+        long lowMask = ~(-1L << (8 * length)) | (7 - length) >> 63;
+        long highMask = ~(-1L << (8 * length)) & (7 - length) >> 63;
+        return fold((longAt(address, 0) & lowMask) ^ seed, (longAt(address, 1) & highMask) ^ state ^ SECOND_FACTORS);
+    }
+
+    /** The last 16 bytes overlap those before them, and only what is over 48 bytes long needs the loop. */
+    private static long hashLong(long address, long length, long seed, long first) {
+        long state = absorb(address, seed, first);
+        if (length > 32) {
+            state = absorb(address + 16, seed, state);
+        }
+        for (long at = 32; at < length - 16; at += 16) {
+            state = absorb(address + at, seed, state);
+        }
+        return absorb(address + length - 16, seed, state);
+    }
+
+    private static long absorb(long address, long seed, long state) {
+        return fold(longAt(address, 0) ^ seed, longAt(address, 1) ^ state ^ SECOND_FACTORS);
     }
 
     private static long fold(long first, long second) {

@@ -124,13 +124,27 @@ public final class Memory {
 
     /** Whether two byte strings of one length are the same. */
     public static boolean equal(long first, long second, long bytes) {
-        long difference = 0;
-        long at = 0;
-        for (; at + 8 <= bytes; at += 8) {
-            difference |= longAt(first + at, 0) ^ longAt(second + at, 0);
+        if (bytes < 8) {
+            return (difference(first, second, 0) & ~(-1L << (8 * bytes))) == 0;
         }
-        long tail = (longAt(first + at, 0) ^ longAt(second + at, 0)) & ~(-1L << (8 * (bytes - at)));
-        return (difference | tail) == 0;
+        long difference = difference(first, second, 0) | difference(first, second, bytes - 8);
+        return bytes <= 16 ? difference == 0 : (difference | differenceWithin(first, second, bytes)) == 0;
+    }
+
+    private static long difference(long first, long second, long at) {
+        return longAt(first + at, 0) ^ longAt(second + at, 0);
+    }
+
+    /** Of all but the first and last words. These overlap, as a loop of a few turns costs more to set up than to run. */
+    private static long differenceWithin(long first, long second, long bytes) {
+        long difference = difference(first, second, 8) | difference(first, second, bytes - 16);
+        if (bytes > 32) {
+            difference |= difference(first, second, 16) | difference(first, second, bytes - 24);
+        }
+        for (long at = 24; at < bytes - 24; at += 8) {
+            difference |= difference(first, second, at);
+        }
+        return difference;
     }
 
     /** As {@link #equal}, for memory that has no padding. */

@@ -54,6 +54,11 @@ public class Searching {
         }
     }
 
+    /** As {@link #ranks}, where most spans have a word or two. */
+    public void ranksInShortSpans(long sorted, long starts, long ends, long targets, int count) {
+        ranks(sorted, starts, ends, targets, count);
+    }
+
     /** Returns whether any span is left. */
     private static boolean halve(long sorted, long starts, long ends, long targets, int count) {
         int left = 0;

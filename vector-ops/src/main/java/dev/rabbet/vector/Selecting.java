@@ -59,6 +59,14 @@ public class Selecting {
         return count;
     }
 
+    /** Adds a constant to each row but -1. */
+    public void shift(long rows, int count, int by, long out) {
+        for (int i = 0; i < count; i++) {
+            int row = intAt(rows, i);
+            setInt(out, i, row + by | row >> 31);
+        }
+    }
+
     /** The compiler vectorises this loop by itself. */
     public static void repeat(int value, int count, long out) {
         for (int i = 0; i < count; i++) {

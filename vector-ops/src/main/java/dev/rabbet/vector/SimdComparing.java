@@ -2,6 +2,7 @@ package dev.rabbet.vector;
 
 import static dev.rabbet.vector.Memory.setLong;
 
+import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.LongVector;
 import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorSpecies;
@@ -60,6 +61,25 @@ final class SimdComparing extends Comparing {
             setLong(out, from >>> 6, ~outside);
         }
         super.between(words + 8L * whole, count - whole, low, high, out + (whole >>> 3));
+    }
+
+    @Override
+    public void intsBetween(long ints, int count, int low, int high, long out) {
+        IntVector shift = IntVector.broadcast(Lanes.INTS, Integer.MIN_VALUE - low);
+        IntVector top = shift.add(high);
+        int whole = count & -64;
+        for (int from = 0; from < whole; from += 64) {
+            long outside = 0;
+            for (int i = 0; i < 64; i += Lanes.INTS.length()) {
+                long at = ints + 4L * from + 4L * i;
+                outside |= top.lt(IntVector.fromMemorySegment(Lanes.INTS, Lanes.ALL, at, Lanes.ORDER)
+                                        .add(shift))
+                                .toLong()
+                        << i;
+            }
+            setLong(out, from >>> 6, ~outside);
+        }
+        super.intsBetween(ints + 4L * whole, count - whole, low, high, out + (whole >>> 3));
     }
 
     @Override

@@ -1,5 +1,9 @@
 package dev.rabbet.vector;
 
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setLong;
+
 import jdk.incubator.vector.DoubleVector;
 import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.LongVector;
@@ -12,6 +16,9 @@ final class SimdComputing extends Computing {
     private static final VectorSpecies<Double> DOUBLES = Lanes.DOUBLES;
     private static final VectorSpecies<Integer> HALF =
             VectorShape.forBitSize(Lanes.BITS / 2).withLanes(int.class);
+
+    /** Texts are read in several passes, so only so many at a time. */
+    private static final int TEXTS_IN_CACHE = 512;
 
     @Override
     public boolean add(long first, long second, int count, long out) {
@@ -91,6 +98,71 @@ final class SimdComputing extends Computing {
             LongVector.fromMemorySegment(LONGS, Lanes.ALL, words + at, Lanes.ORDER)
                     .add(amount)
                     .intoMemorySegment(Lanes.ALL, out + at, Lanes.ORDER);
+        }
+    }
+
+    @Override
+    public void textDigits(long offsets, int width, long data, int count, TextForm form, long out) {
+        if (width == 8) {
+            super.textDigits(offsets, width, data, count, form, out);
+            return;
+        }
+        // One word holds the rest and the end of the prefix, which is often all of it.
+        int skipped = Math.min(form.prefix(), Math.max(0, form.prefix() + form.rest() - 8));
+        for (int from = 0; from < count; from += TEXTS_IN_CACHE) {
+            int size = Math.min(TEXTS_IN_CACHE, count - from);
+            long starts = offsets + 4L * from;
+            long digits = out + 8L * from;
+            firstWords(starts, data + skipped, size, digits);
+            wordsToDigits(starts, size, form, skipped, digits);
+            for (int at = 0; at < skipped; at += 8) {
+                strikeUnless(starts, data + at, size, form.prefixFrom(at), form.maskFrom(at), digits);
+            }
+        }
+    }
+
+    private static void firstWords(long offsets, long data, int count, long out) {
+        for (int i = 0; i < count; i++) {
+            setLong(out, i, longAt(data + intAt(offsets, i), 0));
+        }
+    }
+
+    private static void wordsToDigits(long offsets, int count, TextForm form, int skipped, long words) {
+        LongVector mask = LongVector.broadcast(LONGS, form.maskFrom(skipped));
+        LongVector expected = mask.and(form.prefixFrom(skipped));
+        LongVector ones = LongVector.broadcast(LONGS, -1);
+        LongVector prefix = LongVector.broadcast(LONGS, form.prefix());
+        LongVector rest = LongVector.broadcast(LONGS, form.rest());
+        int prefixBits = 8 * (form.prefix() - skipped);
+        int unusedBits = 61 - 8 * form.rest();
+        for (int i = 0; i < count; i += LONGS.length()) {
+            LongVector length = ((LongVector)
+                            IntVector.fromMemorySegment(HALF, Lanes.ALL, offsets + 4L * i + 4, Lanes.ORDER)
+                                    .sub(IntVector.fromMemorySegment(HALF, Lanes.ALL, offsets + 4L * i, Lanes.ORDER))
+                                    .convertShape(VectorOperators.I2L, LONGS, 0))
+                    .sub(prefix);
+            LongVector word = LongVector.fromMemorySegment(LONGS, Lanes.ALL, words + 8L * i, Lanes.ORDER);
+            LongVector digit = word.lanewise(VectorOperators.LSHR, prefixBits)
+                    .lanewise(
+                            VectorOperators.AND_NOT,
+                            ones.lanewise(VectorOperators.LSHL, length.lanewise(VectorOperators.LSHL, 3)))
+                    .lanewise(VectorOperators.REVERSE_BYTES)
+                    .lanewise(VectorOperators.LSHR, unusedBits)
+                    .or(length);
+            ones.blend(digit, word.and(mask).eq(expected).and(length.compare(VectorOperators.ULE, rest)))
+                    .intoMemorySegment(Lanes.ALL, words + 8L * i, Lanes.ORDER);
+        }
+    }
+
+    /** Makes the digit of each text -1 unless its first word is as expected. Mostly all are. */
+    private static void strikeUnless(long offsets, long data, int count, long expected, long mask, long digits) {
+        long differences = 0;
+        for (int i = 0; i < count; i++) {
+            differences |= longAt(data + intAt(offsets, i), 0) ^ expected;
+        }
+        for (int i = 0; i < count && (differences & mask) != 0; i++) {
+            long difference = (longAt(data + intAt(offsets, i), 0) ^ expected) & mask;
+            setLong(digits, i, longAt(digits, i) | (difference | -difference) >> 63);
         }
     }
 

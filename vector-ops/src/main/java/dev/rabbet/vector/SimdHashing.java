@@ -12,6 +12,7 @@ import jdk.incubator.vector.VectorSpecies;
 
 final class SimdHashing extends Hashing {
     private static final VectorSpecies<Long> KEYS = Lanes.NARROW.withLanes(long.class);
+    private static final int LAST_VECTOR = BUCKET_KEYS - KEYS.length();
 
     @Override
     public void hash(long keys, int count, Spread spread, long out) {
@@ -52,12 +53,17 @@ final class SimdHashing extends Hashing {
             long lanes = LongVector.fromMemorySegment(KEYS, Lanes.ALL, bucket, Lanes.ORDER)
                     .eq(key)
                     .toLong();
-            if (KEYS.length() < BUCKET_KEYS) {
+            if (KEYS.length() < 4) {
                 lanes |= LongVector.fromMemorySegment(KEYS, Lanes.ALL, bucket + 16, Lanes.ORDER)
                                 .eq(key)
                                 .toLong()
                         << 2;
             }
+            // The last vector ends with the fifth key, and so overlaps the one before.
+            lanes |= LongVector.fromMemorySegment(KEYS, Lanes.ALL, bucket + 8L * LAST_VECTOR, Lanes.ORDER)
+                            .eq(key)
+                            .toLong()
+                    << LAST_VECTOR;
             setInt(out, i, intAt(bucket + ROWS_OFFSET, Long.numberOfTrailingZeros(lanes | 1 << BUCKET_KEYS)) - 1);
         }
     }

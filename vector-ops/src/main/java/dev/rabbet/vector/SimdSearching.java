@@ -6,42 +6,127 @@ import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setInt;
 
 import jdk.incubator.vector.LongVector;
+import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
 final class SimdSearching extends Searching {
     private static final VectorSpecies<Long> LONGS = Lanes.LONGS;
-    private static final int MERGES = 4;
+    private static final VectorSpecies<Integer> HALF =
+            VectorShape.forBitSize(Lanes.BITS / 2).withLanes(int.class);
 
-    /** Each step of a merge waits for the one before, so several merges over parts of the targets take turns. */
+    /** A merge compares two vectors of targets with this many words at a time, which mostly reach past them all. */
+    private static final int BLOCK = 3 * LONGS.length();
+
+    /** With more words than this for each target, galloping is faster than looking at them all. */
+    private static final int MOST_WORDS_A_TARGET = 8;
+
     @Override
     public void ranksRising(long sorted, int start, int end, long targets, int count, long out) {
-        int part = count / MERGES;
-        for (int merge = 0; merge < MERGES && part > 0; merge++) {
-            long first = (long) merge * part;
-            setInt(out, first, rank(sorted, start, end, longAt(targets, first)));
-        }
-        for (int i = 1; i < part; i++) {
-            for (int merge = 0; merge < MERGES; merge++) {
-                long at = i + (long) merge * part;
-                int position = intAt(out, at - 1);
-                long target = longAt(targets, at);
-                int passed = passed(sorted + 8L * position, target);
-                setInt(
-                        out,
-                        at,
-                        passed == STEP || position > end - STEP
-                                ? gallop(sorted, position, end, target)
-                                : position + passed);
+        // Only targets below the last block's words are merged by blocks, which then never pass the end.
+        long limit = end - start > BLOCK ? longAt(sorted, end - BLOCK - 1L) : Long.MIN_VALUE;
+        int whole = limit == Long.MIN_VALUE ? 0 : rank(targets, 0, count, limit - 1) & -(4 * LONGS.length());
+        int position = start;
+        int done = 0;
+        if (whole > 0) {
+            position = rank(sorted, start, end, longAt(targets, 0));
+            int last = gallop(sorted, position, end, longAt(targets, whole - 1L));
+            boolean differencesFit = longAt(sorted, (long) last + BLOCK - 1) - longAt(targets, 0) >= 0;
+            if (differencesFit && last - position <= (long) MOST_WORDS_A_TARGET * whole) {
+                mergeBlocks(
+                        sorted,
+                        position,
+                        rank(sorted, position, last, longAt(targets, whole / 2)),
+                        targets,
+                        whole,
+                        out);
+                position = last;
+                done = whole;
             }
         }
-        int done = MERGES * part;
-        super.ranksRising(
-                sorted,
-                done == 0 ? start : intAt(out, done - 1),
-                end,
-                targets + 8L * done,
-                count - done,
-                out + 4L * done);
+        super.ranksRising(sorted, position, end, targets + 8L * done, count - done, out + 4L * done);
+    }
+
+    /**
+     * A target's rank is the end of the words looked at, less those that are above it. Each step waits for the one before,
+     * so the two halves of the targets take turns, from the ranks of their first.
+     */
+    private static void mergeBlocks(long sorted, int start, int middle, long targets, int count, long out) {
+        int lanes = LONGS.length();
+        long position = start;
+        long waiting = middle;
+        for (int step = 0; step < count / (2 * lanes); step++) {
+            long i = (long) (step & 1) * (count >>> 1) + (long) (step & -2) * lanes;
+            LongVector first = LongVector.fromMemorySegment(LONGS, Lanes.ALL, targets + 8L * i, Lanes.ORDER);
+            LongVector second = LongVector.fromMemorySegment(LONGS, Lanes.ALL, targets + 8L * (i + lanes), Lanes.ORDER);
+            LongVector aboveFirst = LongVector.zero(LONGS);
+            LongVector aboveSecond = aboveFirst;
+            long last = longAt(targets, i + 2L * lanes - 1);
+            do {
+                for (int at = 0; at < BLOCK; at++) {
+                    LongVector word = LongVector.broadcast(LONGS, longAt(sorted + 8 * position, at));
+                    aboveFirst = aboveFirst.add(first.sub(word).lanewise(VectorOperators.LSHR, 63));
+                    aboveSecond = aboveSecond.add(second.sub(word).lanewise(VectorOperators.LSHR, 63));
+                }
+                position += BLOCK;
+            } while (longAt(sorted, position) <= last);
+            LongVector seen = LongVector.broadcast(LONGS, position);
+            seen.sub(aboveFirst)
+                    .convertShape(VectorOperators.L2I, HALF, 0)
+                    .intoMemorySegment(Lanes.ALL, out + 4L * i, Lanes.ORDER);
+            seen.sub(aboveSecond)
+                    .convertShape(VectorOperators.L2I, HALF, 0)
+                    .intoMemorySegment(Lanes.ALL, out + 4L * (i + lanes), Lanes.ORDER);
+            position = waiting;
+            waiting = intAt(out, i + 2L * lanes - 1);
+        }
+    }
+
+    @Override
+    public void ranksInShortSpans(long sorted, long starts, long ends, long targets, int count) {
+        for (int from = 0; from < count; from += SEARCHES_IN_FLIGHT) {
+            int size = Math.min(SEARCHES_IN_FLIGHT, count - from);
+            long firsts = starts + 4L * from;
+            prefetchStarts(sorted, firsts, size);
+            if (stepEach(sorted, firsts, ends + 4L * from, targets + 8L * from, size)) {
+                ranks(sorted, firsts, ends + 4L * from, targets + 8L * from, size);
+            }
+        }
+    }
+
+    private static void prefetchStarts(long sorted, long starts, int count) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            long words = sorted + 8L * intAt(starts, i);
+            sum += byteAt(words, 0) + byteAt(words, 8 * STEP - 1);
+        }
+        Memory.keep(sum);
+    }
+
+    /** Shrinks each span by its first {@link #STEP} words, and returns whether any is left. */
+    private static boolean stepEach(long sorted, long starts, long ends, long targets, int count) {
+        boolean open = false;
+        for (int i = 0; i < count; i++) {
+            int start = intAt(starts, i);
+            int end = intAt(ends, i);
+            LongVector target = LongVector.broadcast(LONGS, longAt(targets, i));
+            // The words after a span are in no order, so they cannot just be counted.
+            long above = 1L << STEP;
+            for (int lane = 0; lane < STEP; lane += LONGS.length()) {
+                above |= target.lt(LongVector.fromMemorySegment(
+                                        LONGS, Lanes.ALL, sorted + 8L * start + 8L * lane, Lanes.ORDER))
+                                .toLong()
+                        << lane;
+            }
+            int rank = start + Math.min(end - start, Long.numberOfTrailingZeros(above));
+            setInt(starts, i, rank);
+            if (end - start > STEP && above == 1L << STEP) {
+                open = true;
+            } else {
+                setInt(ends, i, rank);
+            }
+        }
+        return open;
     }
 
     @Override

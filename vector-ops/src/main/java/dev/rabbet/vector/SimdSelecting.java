@@ -97,6 +97,16 @@ final class SimdSelecting extends Selecting {
     }
 
     @Override
+    public void shift(long rows, int count, int by, long out) {
+        for (long at = 0; at < 4L * count; at += Lanes.INTS.vectorByteSize()) {
+            IntVector these = IntVector.fromMemorySegment(Lanes.INTS, Lanes.ALL, rows + at, Lanes.ORDER);
+            these.add(by)
+                    .or(these.lanewise(VectorOperators.ASHR, 31))
+                    .intoMemorySegment(Lanes.ALL, out + at, Lanes.ORDER);
+        }
+    }
+
+    @Override
     public void clamp(long positions, long starts, long ends, int count) {
         for (long at = 0; at < 4L * count; at += Lanes.INTS.vectorByteSize()) {
             IntVector.fromMemorySegment(Lanes.INTS, Lanes.ALL, positions + at, Lanes.ORDER)

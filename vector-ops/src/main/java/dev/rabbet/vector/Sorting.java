@@ -125,13 +125,23 @@ public final class Sorting {
         }
     }
 
-    /** Sets {@code flags[row]} to 1 for each row but -1. Reads first, so that threads do not fight over set flags. */
-    public static void flag(long rows, int count, long flags) {
+    /**
+     * Sets {@code flags[row]} to 1 for each row but -1. Those not yet set are listed in {@code spare} first, so that threads
+     * do not fight over set flags, and no branch waits for a cache miss.
+     */
+    public static void flag(long rows, int count, long spare, long flags) {
+        int unset = 0;
         for (int i = 0; i < count; i++) {
             int row = intAt(rows, i);
-            if (row >= 0 && byteAt(flags, row) == 0) {
-                setByte(flags, row, 1);
-            }
+            setInt(spare, i, (byteAt(flags, row - (row >> 31)) - 1) & ~row);
+        }
+        for (int i = 0; i < count; i++) {
+            int isUnset = intAt(spare, i) >>> 31;
+            setInt(spare, unset, intAt(rows, i));
+            unset += isUnset;
+        }
+        for (int i = 0; i < unset; i++) {
+            setByte(flags, intAt(spare, i), 1);
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.rabbet.vector;
 
+import static dev.rabbet.vector.Memory.setByte;
 import static dev.rabbet.vector.NativeArrays.readBits;
 import static dev.rabbet.vector.NativeArrays.readBytes;
 import static dev.rabbet.vector.NativeArrays.readInts;
@@ -75,11 +76,12 @@ class ScalarKernelsTest {
     @Test
     void bytesCompareUnsignedWhateverFollowsThem() {
         for (int trial = 0; trial < 3000; trial++) {
-            int firstLength = arrays.random.nextInt(25);
-            int secondLength = arrays.random.nextBoolean() ? firstLength : arrays.random.nextInt(25);
+            int firstLength = arrays.random.nextInt(90);
+            int secondLength = arrays.random.nextBoolean() ? firstLength : arrays.random.nextInt(90);
             long first = arrays.junk(firstLength);
             long second = arrays.junk(secondLength);
-            Memory.copy(first, second, Math.max(0, Math.min(firstLength, secondLength) - arrays.random.nextInt(2)));
+            Memory.copy(first, second, Math.min(firstLength, secondLength));
+            setByte(second, arrays.random.nextInt(secondLength * 3 / 2 + 1), arrays.random.nextInt());
             int expected = Integer.signum(
                     Arrays.compareUnsigned(readBytes(first, firstLength), readBytes(second, secondLength)));
             assertThat(Integer.signum(Memory.compare(first, firstLength, second, secondLength)))
@@ -123,10 +125,10 @@ class ScalarKernelsTest {
                         out);
         int[] loads = new int[count / 2];
         Arrays.stream(readWords(out, count)).forEach(bucket -> loads[(int) bucket]++);
-        // With random keys, 3.7% do not fit their bucket.
+        // With random keys, 1.1% do not fit their bucket.
         assertThat(Arrays.stream(loads)
                         .map(load -> Math.max(0, load - Hashing.BUCKET_KEYS))
                         .sum())
-                .isLessThan(count / 15);
+                .isLessThan(count / 50);
     }
 }

@@ -1,6 +1,8 @@
 package dev.rabbet.vector;
 
 import static dev.rabbet.vector.Memory.doubleAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setByte;
 import static dev.rabbet.vector.NativeArrays.readBits;
 import static dev.rabbet.vector.NativeArrays.readBytes;
 import static dev.rabbet.vector.NativeArrays.readInts;
@@ -123,6 +125,11 @@ class TwinsTest {
             int pairs = kernels.selecting.replicate(spans[0], spans[1], count / 3, count, rows, positions);
             return List.of(readInts(rows, pairs), readInts(positions, pairs));
         });
+        trials.put("shift", (kernels, arrays, count) -> {
+            long out = arrays.junk(4L * count);
+            kernels.selecting.shift(arrays.of(arrays.ints(count, -1, 5)), count, 1000, out);
+            return List.of(readInts(out, count));
+        });
         trials.put("clamp", (kernels, arrays, count) -> {
             long[] spans = spans(arrays, count);
             long positions = arrays.of(arrays.ints(count, 0, 1000));
@@ -210,6 +217,15 @@ class TwinsTest {
             kernels.comparing.between(arrays.of(arrays.words(count)), count, range[0], range[1], out);
             return List.of(readBits(out, count));
         });
+        trials.put("intsBetween", (kernels, arrays, count) -> {
+            int[] range = Arrays.stream(arrays.words(2))
+                    .mapToInt(word -> (int) word)
+                    .sorted()
+                    .toArray();
+            long out = arrays.junk(Bits.bytes(count));
+            kernels.comparing.intsBetween(arrays.of(arrays.words(count)), count, range[0], range[1], out);
+            return List.of(readBits(out, count));
+        });
         trials.put("extent", (kernels, arrays, count) -> {
             long[] words = arrays.words(count);
             long[] sorted = Arrays.stream(words).sorted().toArray();
@@ -249,6 +265,24 @@ class TwinsTest {
     }
 
     private static void addComputing(Map<String, Trial> trials) {
+        trials.put("textDigits", (kernels, arrays, count) -> {
+            int prefix = arrays.random.nextInt(17);
+            int rest = arrays.random.nextInt(8);
+            long shared = arrays.junk(16);
+            int[] offsets = arrays.ints(count + 1, Math.max(0, prefix - 1), prefix + rest + 2);
+            Arrays.parallelPrefix(offsets, Integer::sum);
+            long data = arrays.junk(offsets[count]);
+            for (int row = 0; row < count; row++) {
+                Memory.copy(shared, data + offsets[row], prefix);
+                if (arrays.random.nextInt(1 + count / 4) == 0) {
+                    setByte(data + offsets[row], arrays.random.nextInt(prefix + 1), 0);
+                }
+            }
+            long out = arrays.junk(8L * count);
+            Computing.TextForm form = new Computing.TextForm(longAt(shared, 0), longAt(shared, 1), prefix, rest);
+            kernels.computing.textDigits(arrays.of(offsets), 4, data, count, form, out);
+            return List.of(readWords(out, count));
+        });
         trials.put("add", onWords(Computing::add));
         trials.put("subtract", onWords(Computing::subtract));
         trials.put("widen", onWords((kernels, first, _, count, out) -> done(() -> kernels.widen(first, count, out))));
@@ -281,16 +315,44 @@ class TwinsTest {
 
     private static void addSearching(Map<String, Trial> trials) {
         trials.put("ranksRising", (kernels, arrays, count) -> {
-            int size = arrays.random.nextInt(3, 20 * count + 4);
+            int size = arrays.random.nextInt(3, (arrays.random.nextBoolean() ? 20 : 3) * count + 4);
+            // Shifted, as words that are too far apart to be subtracted are left to the scalar merge.
+            int shift = arrays.random.nextInt(3);
             long out = arrays.junk(4L * count);
             kernels.searching.ranksRising(
-                    arrays.of(Arrays.stream(arrays.words(size)).sorted().toArray()),
+                    arrays.of(Arrays.stream(arrays.words(size))
+                            .map(word -> word >> shift)
+                            .sorted()
+                            .toArray()),
                     2,
                     size - 1,
-                    arrays.of(Arrays.stream(arrays.words(count)).sorted().toArray()),
+                    arrays.of(Arrays.stream(arrays.words(count))
+                            .map(word -> word >> shift)
+                            .sorted()
+                            .toArray()),
                     count,
                     out);
             return List.of(readInts(out, count));
+        });
+        trials.put("ranksInShortSpans", (kernels, arrays, count) -> {
+            int longest = arrays.random.nextBoolean() ? 8 : 20;
+            int[] firsts = Arrays.stream(arrays.ints(count, 0, 5))
+                    .map(group -> longest * group)
+                    .toArray();
+            long starts = arrays.of(firsts);
+            kernels.searching.ranksInShortSpans(
+                    arrays.of(IntStream.range(0, 5)
+                            .boxed()
+                            .flatMapToLong(
+                                    _ -> Arrays.stream(arrays.words(longest)).sorted())
+                            .toArray()),
+                    starts,
+                    arrays.of(Arrays.stream(firsts)
+                            .map(start -> start + arrays.random.nextInt(longest + 1))
+                            .toArray()),
+                    arrays.of(arrays.words(count)),
+                    count);
+            return List.of(readInts(starts, count));
         });
         trials.put("ranksRisingInSpans", (kernels, arrays, count) -> {
             long sorted = arrays.of(IntStream.range(0, 5)

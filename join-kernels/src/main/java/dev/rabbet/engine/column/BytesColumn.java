@@ -23,6 +23,9 @@ public record BytesColumn(int length, @Nullable Buffer validity, Offsets offsets
     /** The most that a value costs beside its bytes, which is in the view layout. */
     private static final int OVERHEAD = 17;
 
+    /** The rows of short text that stay in L2. */
+    private static final int CACHED_ROWS = 1 << 15;
+
     public long addressOf(int row) {
         return data.address() + offsets.at(row);
     }
@@ -70,10 +73,17 @@ public record BytesColumn(int length, @Nullable Buffer validity, Offsets offsets
     public BytesColumn gather(Selection rows, Scope scope) {
         int count = rows.count();
         Buffer gathered = Bitmaps.gather(validity, rows, scope);
-        if (!offsets.wide() && rows.runs() != null) {
+        if (!offsets.wide() && rows.runs() != null && (long) count * longest <= Integer.MAX_VALUE) {
             Buffer ends = scope.ints(count + 1L);
             Buffer out = rows.runs().copyText(offsets.buffer().address(), data.address(), ends.address(), scope);
             return new BytesColumn(count, gathered, new Offsets(ends, false), out, longest);
+        }
+        if (isShortAndCached() && count <= Integer.MAX_VALUE / Long.BYTES) {
+            Buffer ends = scope.ints(count + 1L);
+            Buffer out = scope.allocate((long) count * longest);
+            int total = Gathering.gatherShortText(
+                    offsets.buffer().address(), data.address(), rows.address(), count, ends.address(), out.address());
+            return new BytesColumn(count, gathered, new Offsets(ends, false), out.slice(0, total), longest);
         }
         if (!offsets.wide()) {
             try (Scope scratch = scope.fork()) {
@@ -96,6 +106,14 @@ public record BytesColumn(int length, @Nullable Buffer validity, Offsets offsets
             }
         }
         return new BytesColumn(count, gathered, ends, out, longest);
+    }
+
+    /** Such values are gathered unmeasured, into room for the longest, so most must be nearly as long. */
+    private boolean isShortAndCached() {
+        return !offsets.wide()
+                && longest <= Long.BYTES
+                && length <= CACHED_ROWS
+                && 4 * used().size() >= 3L * longest * length;
     }
 
     @Override

@@ -1,5 +1,8 @@
 package dev.rabbet.engine.column;
 
+import static dev.rabbet.vector.Memory.intAt;
+import static dev.rabbet.vector.Memory.setInt;
+
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.vector.Bits;
@@ -7,7 +10,7 @@ import dev.rabbet.vector.Kernels;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rising rows as runs of neighbours, which are copied whole: rows {@code 10 11 12 14 15} are the edges {@code 0 3 4 6}
+ * Rows as runs of neighbours, which are copied whole: rows {@code 10 11 12 14 15} are the edges {@code 0 3 4 6}
  * from row 10. Each run costs a branch that cannot be foreseen, so short runs lose to a gather.
  */
 public record RowRanges(int first, int count, Buffer edges) {
@@ -26,6 +29,22 @@ public record RowRanges(int first, int count, Buffer edges) {
         }
         Buffer edges = scope.ints(2L * count);
         Kernels.selecting().positions(bits, length + 1, 0, edges.address());
+        return new RowRanges(0, count, edges);
+    }
+
+    /** The runs of some spans that hold {@code rows} rows in all, if they are long enough to pay. */
+    static @Nullable RowRanges ofSpans(long starts, long ends, int spans, int rows, Scope scope) {
+        if (spans > rows / LEAST_MEAN_ROWS) {
+            return null;
+        }
+        Buffer edges = scope.ints(2L * spans);
+        long out = edges.address();
+        int count = 0;
+        for (int span = 0; span < spans; span++) {
+            setInt(out, 2L * count, intAt(starts, span));
+            setInt(out + 4, 2L * count, intAt(ends, span));
+            count += (intAt(starts, span) - intAt(ends, span)) >>> 31;
+        }
         return new RowRanges(0, count, edges);
     }
 

@@ -1,7 +1,6 @@
 package dev.rabbet.engine.column;
 
 import static dev.rabbet.vector.Memory.intAt;
-import static dev.rabbet.vector.Memory.setInt;
 import static java.util.Objects.requireNonNull;
 
 import dev.rabbet.engine.memory.Buffer;
@@ -70,6 +69,13 @@ public record Selection(
         return new Selection(0, count, rows, null, RowRanges.of(bitmap, length, count, scope));
     }
 
+    /** This list, which is these spans end to end. */
+    public Selection inSpans(long starts, long ends, int spans, Scope scope) {
+        return present == null
+                ? new Selection(0, count, rows, null, RowRanges.ofSpans(starts, ends, spans, count, scope))
+                : this;
+    }
+
     public boolean isRange() {
         return rows == null;
     }
@@ -95,6 +101,9 @@ public record Selection(
 
     /** The entries of this selection that {@code picks} names: taking the result is taking this, then the picks. */
     public Selection then(Selection picks, Scope scope) {
+        if (picks.isRange() && picks.count == count) {
+            return this;
+        }
         if (picks.isRange()) {
             return rows == null
                     ? range(start + picks.start, picks.count)
@@ -109,7 +118,7 @@ public record Selection(
         }
         Buffer out = scope.ints(picks.count);
         if (rows == null) {
-            shift(picks.address(), picks.count, start, out.address());
+            Kernels.selecting().shift(picks.address(), picks.count, start, out.address());
             return new Selection(
                     0, picks.count, out, picks.present, picks.runs == null ? null : picks.runs.shifted(start));
         }
@@ -121,13 +130,6 @@ public record Selection(
             Gathering.intsOr(rows.address(), picks.address(), picks.count, -1, out.address());
         }
         return present == null ? new Selection(0, picks.count, out, picks.present) : withGaps(out, picks.count, scope);
-    }
-
-    private static void shift(long rows, int count, int by, long out) {
-        for (int i = 0; i < count; i++) {
-            int row = intAt(rows, i);
-            setInt(out, i, row + by | row >> 31);
-        }
     }
 
     /** The inverse of an ascending list: for each of {@code length} rows, its place in the list or -1. */

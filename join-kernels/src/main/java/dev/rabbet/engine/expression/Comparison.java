@@ -212,11 +212,21 @@ public final class Comparison implements Expression {
         if (normalizer instanceof WideDecimalNormalizer && right.type().kind().isNumber()) {
             return compareWideDecimals(frame);
         }
-        Normalized first = normalizer.anchor(left.evaluate(frame), scope);
+        Column values = left.evaluate(frame);
+        if (rightIsConstant && values instanceof FixedColumn ints && areOwnWords(ints)) {
+            return compare(new Normalized(ints, null), normalizer.other(right.evaluateOnce(scope), scope), scope);
+        }
+        Normalized first = normalizer.anchor(values, scope);
         return compare(
                 first,
                 normalizer.other(rightIsConstant ? right.evaluateOnce(scope) : right.evaluate(frame), scope),
                 scope);
+    }
+
+    /** Whether they are 32-bit values that normalizing would only widen. */
+    private boolean areOwnWords(FixedColumn values) {
+        Type type = left.type();
+        return values.width() == 4 && (type.kind() == Kind.DATE || (type.kind() == Kind.INTEGER && !type.isUnsigned()));
     }
 
     private boolean testsEqualityWithText() {
@@ -328,7 +338,13 @@ public final class Comparison implements Expression {
         boolean inverse = relation == Relation.NOT_EQUAL || relation == Relation.DISTINCT;
         WordRange range = range(inverse ? Relation.EQUAL : relation, constant);
         Buffer bits = scope.bits(words.length(), false);
-        if (range.low() <= range.high()) {
+        if (words.width() == 4) {
+            long low = Math.max(range.low(), Integer.MIN_VALUE);
+            long high = Math.min(range.high(), Integer.MAX_VALUE);
+            if (low <= high) {
+                Kernels.comparing().intsBetween(words.address(), words.length(), (int) low, (int) high, bits.address());
+            }
+        } else if (range.low() <= range.high()) {
             Kernels.comparing().between(words.address(), words.length(), range.low(), range.high(), bits.address());
         }
         return inverse ? Bitmaps.not(bits, words.length(), scope) : bits;

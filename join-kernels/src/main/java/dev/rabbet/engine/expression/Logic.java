@@ -4,10 +4,10 @@ import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.BitColumn;
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.Selection;
-import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;
+import dev.rabbet.engine.run.Slot;
 import dev.rabbet.engine.type.Kind;
 import dev.rabbet.engine.type.Type;
 import java.math.BigDecimal;
@@ -97,23 +97,7 @@ public final class Logic {
 
     /** The rows that make every conjunct true. One that can fail sees only the rows that passed those before it. */
     public static Selection select(List<Expression> conjuncts, Frame frame) {
-        Scope scope = frame.scope();
-        Selection kept = Selection.range(0, frame.rows());
-        Frame open = frame;
-        Buffer passing = null;
-        for (Expression conjunct : conjuncts) {
-            int count = Bitmaps.count(passing, open.rows());
-            if (count == 0) {
-                break;
-            }
-            if (deservesFewerRows(conjunct, count, open)) {
-                kept = kept.then(Selection.where(passing, open.rows(), scope), scope);
-                open = frame.take(kept);
-                passing = null;
-            }
-            passing = Bitmaps.within(((BitColumn) conjunct.evaluate(open)).trues(scope), passing, open.rows(), scope);
-        }
-        return kept.then(Selection.where(passing, open.rows(), scope), scope);
+        return new Sieve(frame).require(conjuncts).kept();
     }
 
     /** The conjuncts with those that read fewer bytes first. One that can fail keeps its place, and so its guards. */
@@ -160,11 +144,19 @@ public final class Logic {
 
     /** As {@link #select(List, Frame)}, over a collected frame and on every core. */
     public static Selection select(List<Expression> conjuncts, Frame frame, Execution execution, Scope owner) {
-        if (conjuncts.isEmpty()) {
+        if (conjuncts.stream().allMatch(conjunct -> isKnownThroughout(conjunct, frame))) {
             return Selection.range(0, frame.rows());
         }
         Expression all = and(conjuncts);
         return Selection.where(
                 ((BitColumn) execution.column(frame, all::evaluate, owner)).trues(owner), frame.rows(), owner);
+    }
+
+    /** Whether it only asks that a column be known, and that column has no nulls. */
+    private static boolean isKnownThroughout(Expression test, Frame frame) {
+        return test instanceof Call call
+                && call.name().equals("is_not_null")
+                && call.operands().getFirst() instanceof Reference(Slot slot)
+                && frame.lacksNulls(slot);
     }
 }

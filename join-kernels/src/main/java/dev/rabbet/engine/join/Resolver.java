@@ -317,7 +317,11 @@ final class Resolver {
     private Frame pairs(Frame driving, Selection rows, Selection others, Scope scope) {
         if (partnered != null) {
             Selection taken = source.eligible().then(others, scope);
-            Sorting.flag(taken.listed(scope).address(), taken.count(), partnered.address());
+            Sorting.flag(
+                    taken.listed(scope).address(),
+                    taken.count(),
+                    scope.ints(taken.count()).address(),
+                    partnered.address());
         }
         return marked(residual.pairs(driving, rows, others, scope), null, others.present());
     }

@@ -102,95 +102,65 @@ final class BytesIndex implements KeyIndex {
 
     /** Strikes out each row that was found among the values and differs from its key, and returns how many did. */
     static int confirm(BytesColumn keys, long found, BytesColumn values, Tuning tuning, Scope scratch) {
-        if (isUniform(values) && isUniform(keys) && keys.longest() == values.longest()) {
-            return confirmUniform(keys, found, values, scratch);
+        if (values.length() == 0) {
+            return 0;
         }
-        int struck = 0;
-        for (int from = 0; from < keys.length(); from += HashTable.STRIDE) {
-            int count = Math.min(HashTable.STRIDE, keys.length() - from);
-            prefetch(found + 4L * from, count, values, tuning, scratch);
-            struck += strike(keys, from, from + count, found, values);
-        }
-        return struck;
-    }
-
-    private static int strike(BytesColumn keys, int from, int to, long found, BytesColumn values) {
-        long keyOffsets = keys.offsets().buffer().address();
-        long valueOffsets = values.offsets().buffer().address();
-        boolean wideKeys = keys.offsets().wide();
-        boolean wideValues = values.offsets().wide();
-        long keyData = keys.data().address();
-        long valueData = values.data().address();
-        int struck = 0;
-        for (int row = from; row < to; row++) {
-            int headRow = intAt(found, row);
-            if (headRow >= 0) {
-                long key = Offsets.at(keyOffsets, wideKeys, row);
-                long value = Offsets.at(valueOffsets, wideValues, headRow);
-                long size = Offsets.at(keyOffsets, wideKeys, row + 1) - key;
-                if (size != Offsets.at(valueOffsets, wideValues, headRow + 1) - value
-                        || !Memory.equal(keyData + key, valueData + value, size)) {
-                    setInt(found, row, -1);
-                    struck++;
-                }
-            }
-        }
-        return struck;
-    }
-
-    /** Whether all values are of one length, as UUIDs, digests and wide decimals are. */
-    private static boolean isUniform(BytesColumn values) {
-        return values.length() > 0 && values.used().size() == (long) values.longest() * values.length();
-    }
-
-    /** A row's number tells where its value is, which saves the cache miss on its offset. */
-    private static int confirmUniform(BytesColumn keys, long found, BytesColumn values, Scope owner) {
-        try (Scope scratch = owner.fork()) {
-            long width = values.longest();
-            long first = values.addressOf(0);
-            long starts = scratch.words(HashTable.STRIDE).address();
-            long lasts = scratch.words(HashTable.STRIDE).address();
+        try (Scope scope = scratch.fork()) {
+            long starts = scope.words(HashTable.STRIDE).address();
+            long ends = scope.words(HashTable.STRIDE).address();
+            boolean isCached = values.used().size() <= tuning.cachedBytes() / 4;
             int struck = 0;
             for (int from = 0; from < keys.length(); from += HashTable.STRIDE) {
                 int count = Math.min(HashTable.STRIDE, keys.length() - from);
-                long rows = found + 4L * from;
-                for (int i = 0; i < count; i++) {
-                    long start = first + width * (intAt(rows, i) & ~(intAt(rows, i) >> 31));
-                    setLong(starts, i, start);
-                    setLong(lasts, i, start + width);
+                locate(values, found + 4L * from, count, starts, ends);
+                if (!isCached) {
+                    // A value often lies across two cache lines.
+                    Memory.prefetch(starts, count);
+                    Memory.prefetch(ends, count);
                 }
-                Memory.prefetch(starts, count);
-                Memory.prefetch(lasts, count);
-                long key = keys.addressOf(from);
-                for (int i = 0; i < count; i++) {
-                    if (intAt(rows, i) >= 0 && !Memory.equal(key + width * i, longAt(starts, i), width)) {
-                        setInt(rows, i, -1);
-                        struck++;
-                    }
-                }
+                struck += strike(
+                        keys.offsets().slice(from, count),
+                        keys.data().address(),
+                        count,
+                        starts,
+                        ends,
+                        found + 4L * from);
             }
             return struck;
         }
     }
 
-    private static void prefetch(long found, int count, BytesColumn values, Tuning tuning, Scope scope) {
-        if (values.used().size() <= tuning.cachedBytes() / 4) {
-            return;
+    /** Writes where each row's value starts and ends; for row -1, as for row 0. */
+    private static void locate(BytesColumn values, long rows, int count, long starts, long ends) {
+        long offsets = values.offsets().buffer().address();
+        boolean wide = values.offsets().wide();
+        long data = values.data().address();
+        long first = values.addressOf(0);
+        long width = values.longest();
+        // Where all are of one length, as UUIDs and digests are, a row's number saves the cache miss on its offset.
+        boolean isUniform = values.used().size() == width * values.length();
+        for (int i = 0; i < count; i++) {
+            int row = Math.max(0, intAt(rows, i));
+            setLong(starts, i, isUniform ? first + width * row : data + Offsets.at(offsets, wide, row));
+            setLong(ends, i, isUniform ? first + width * (row + 1) : data + Offsets.at(offsets, wide, row + 1));
         }
-        try (Scope scratch = scope.fork()) {
-            long starts = scratch.words(count).address();
-            long ends = scratch.words(count).address();
-            Offsets offsets = values.offsets();
-            long data = values.data().address();
-            for (int i = 0; i < count; i++) {
-                int headRow = intAt(found, i) & ~(intAt(found, i) >> 31);
-                setLong(starts, i, data + offsets.at(headRow));
-                setLong(ends, i, data + offsets.at(headRow + 1));
+    }
+
+    private static int strike(Offsets keyOffsets, long keyData, int count, long starts, long ends, long found) {
+        long offsets = keyOffsets.buffer().address();
+        boolean wide = keyOffsets.wide();
+        int struck = 0;
+        for (int i = 0; i < count; i++) {
+            long key = Offsets.at(offsets, wide, i);
+            long size = Offsets.at(offsets, wide, i + 1) - key;
+            long value = longAt(starts, i);
+            if (intAt(found, i) >= 0
+                    && (size != longAt(ends, i) - value || !Memory.equal(keyData + key, value, size))) {
+                setInt(found, i, -1);
+                struck++;
             }
-            // A value often lies across two cache lines.
-            Memory.prefetch(starts, count);
-            Memory.prefetch(ends, count);
         }
+        return struck;
     }
 
     @Override

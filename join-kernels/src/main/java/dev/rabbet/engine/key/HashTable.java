@@ -12,6 +12,7 @@ import dev.rabbet.vector.Bits;
 import dev.rabbet.vector.Hashing;
 import dev.rabbet.vector.Kernels;
 import dev.rabbet.vector.Memory;
+import dev.rabbet.vector.Sorting;
 import java.util.SplittableRandom;
 
 /** The buckets of {@link Hashing}, sized for a number of keys. */
@@ -31,18 +32,28 @@ final class HashTable {
 
     /** The memory is not cleared. */
     HashTable(int keys, Tuning tuning, Scope scope) {
-        // Two keys a bucket send 4% of probes to the next bucket. A small table can afford to send fewer.
-        long wanted = Math.max(
-                4, (long) keys * Hashing.BUCKET_BYTES <= tuning.cachedBytes() / 8 ? keys : Math.ceilDiv(keys, 2));
+        long wanted = Math.max(4, bucketsFor(keys, tuning));
         int exponent = Math.max(0, 61 - Long.numberOfLeadingZeros(wanted));
         int multiplier = (int) Math.ceilDiv(wanted, 1L << exponent);
         long bytes = (long) multiplier << exponent << Hashing.BUCKET_SHIFT;
         memory = scope.allocate(bytes);
         start = memory.address();
         end = start + bytes;
-        capacity = (int) Math.min(Integer.MAX_VALUE, 2 * (bytes >> Hashing.BUCKET_SHIFT));
+        capacity = (int) Math.clamp(5 * (bytes >> Hashing.BUCKET_SHIFT) / 2, keys, Integer.MAX_VALUE);
         spread = new Hashing.Spread(SEED, multiplier, Hashing.HASH_BITS - exponent, Hashing.BUCKET_SHIFT, start);
         cached = bytes <= tuning.cachedBytes();
+    }
+
+    /**
+     * Three keys a bucket send 5% of probes to the next bucket. A small table can afford to send fewer, and one that is far
+     * beyond the cache gains more from being smaller than it loses by sending 8%.
+     */
+    private static long bucketsFor(int keys, Tuning tuning) {
+        long sparseBytes = (long) keys * Hashing.BUCKET_BYTES;
+        if (sparseBytes <= tuning.cachedBytes() / 8) {
+            return keys;
+        }
+        return sparseBytes <= tuning.cachedBytes() ? Math.ceilDiv(keys, 2) : Math.ceilDiv(2L * keys, 7);
     }
 
     static HashTable empty(int keys, Tuning tuning, Scope scope) {
@@ -84,37 +95,52 @@ final class HashTable {
     /** Writes exactly each key's row, or -1. */
     void find(long keys, int count, long rows, Scope scope) {
         long buckets = scope.words(STRIDE).address();
-        long settled = scope.bits(STRIDE).address();
-        long spare = scope.allocate(12L * STRIDE).address();
         for (int from = 0; from < count; from += STRIDE) {
-            int size = Math.min(STRIDE, count - from);
-            long these = keys + 8L * from;
-            long out = rows + 4L * from;
-            probe(these, size, buckets, out);
-            Kernels.selecting().above(out, size, Hashing.OVERFLOWED, settled);
-            settle(settled, buckets, these, size, out, spare);
+            probe(keys + 8L * from, Math.min(STRIDE, count - from), buckets, rows + 4L * from);
+        }
+        long open = scope.bits(count).address();
+        Kernels.selecting().above(rows, count, Hashing.OVERFLOWED, open);
+        Bits.not(open, count, open);
+        int left = Bits.count(open, count);
+        if (left > 0) {
+            long listed = scope.ints(left).address();
+            Kernels.selecting().positions(open, count, 0, listed);
+            followOverflows(keys, listed, left, rows, scope);
         }
     }
 
-    /** Follows the few keys whose buckets have overflowed. Their next buckets are pulled in together, too. */
-    private void settle(long settled, long buckets, long keys, int count, long rows, long spare) {
-        long nextBuckets = spare + 4L * STRIDE;
-        int open = 0;
-        for (int word = 0; word < Bits.words(count); word++) {
-            for (long bits = ~longAt(settled, word); bits != 0; bits &= bits - 1) {
-                int i = 64 * word + Long.numberOfTrailingZeros(bits);
-                if (i >= count) {
-                    break;
-                }
-                setLong(nextBuckets, open, Math.min(longAt(buckets, i) + Hashing.BUCKET_BYTES, end - 1));
-                setInt(spare, open++, i);
-            }
+    /** Looks the listed keys up in the buckets after their own, all together, so that the cache misses overlap. */
+    private void followOverflows(long allKeys, long listed, int count, long rows, Scope scope) {
+        long keys = scope.words(count).address();
+        long buckets = scope.words(count).address();
+        long found = scope.ints(count).address();
+        Kernels.gathering().gather(allKeys, 8, listed, count, keys);
+        locate(keys, count, buckets);
+        for (int open = count; open > 0; ) {
+            advance(buckets, open);
+            Memory.prefetch(buckets, open);
+            Kernels.hashing().probe(buckets, keys, open, found);
+            Sorting.scatterInts(found, listed, open, rows);
+            open = keepOverflowed(found, open, listed, keys, buckets);
         }
-        Memory.prefetch(nextBuckets, open);
-        for (int next = 0; next < open; next++) {
-            int i = intAt(spare, next);
-            setInt(rows, i, Hashing.probeOnward(longAt(buckets, i), longAt(keys, i), start, end));
+    }
+
+    private void advance(long buckets, int count) {
+        for (int i = 0; i < count; i++) {
+            long next = longAt(buckets, i) + Hashing.BUCKET_BYTES;
+            setLong(buckets, i, next == end ? start : next);
         }
+    }
+
+    private static int keepOverflowed(long found, int count, long listed, long keys, long buckets) {
+        int kept = 0;
+        for (int i = 0; i < count; i++) {
+            setInt(listed, kept, intAt(listed, i));
+            setLong(keys, kept, longAt(keys, i));
+            setLong(buckets, kept, longAt(buckets, i));
+            kept += (intAt(found, i) + 1) >>> 31;
+        }
+        return kept;
     }
 
     /** Adds a key unless it is there, and returns its row. */

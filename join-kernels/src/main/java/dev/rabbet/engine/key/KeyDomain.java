@@ -30,8 +30,13 @@ sealed interface KeyDomain permits KeyDomain.Words, TextDomain {
     void digits(Column normalized, long out);
 
     static KeyDomain of(Column normalized, boolean nullsEqual) {
+        return of(normalized, nullsEqual, TextDomain.SHORT);
+    }
+
+    /** Text of up to {@code shortBytes} needs no prefix. */
+    static KeyDomain of(Column normalized, boolean nullsEqual, int shortBytes) {
         if (normalized instanceof BytesColumn bytes) {
-            return TextDomain.of(bytes, nullsEqual);
+            return TextDomain.of(bytes, nullsEqual, shortBytes);
         }
         Comparing.Extent extent = ((FixedColumn) normalized).extent();
         return new Words(extent.min(), extent.max(), nullsEqual);

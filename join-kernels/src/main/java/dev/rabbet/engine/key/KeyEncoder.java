@@ -55,20 +55,30 @@ public final class KeyEncoder {
     }
 
     private KeyShape fittedShape(Frame indexed, Execution execution) {
+        // A text that has the word to itself is searched for a prefix only if it would not fit without.
+        boolean isAlone = keys.size() == 1;
+        List<KeyDomain> domains = domains(indexed, isAlone ? TextDomain.LONGEST_REST : TextDomain.SHORT, execution);
+        if (isAlone && domains.getFirst() instanceof TextDomain text && text.lacksPrefix()) {
+            domains = domains(indexed, 0, execution);
+        }
+        return PackedKeys.fits(domains) ? new PackedKeys(domains) : new ConcatenatedKeys(domains);
+    }
+
+    private List<KeyDomain> domains(Frame indexed, int shortBytes, Execution execution) {
         List<List<KeyDomain>> blocks = execution.map(
                 indexed,
                 block -> IntStream.range(0, keys.size())
                         .mapToObj(part -> KeyDomain.of(
                                 normalizeIndexed(part, block).column(),
-                                keys.get(part).nullsEqual()))
+                                keys.get(part).nullsEqual(),
+                                shortBytes))
                         .toList());
-        List<KeyDomain> domains = IntStream.range(0, keys.size())
+        return IntStream.range(0, keys.size())
                 .mapToObj(part -> blocks.stream()
                         .map(block -> block.get(part))
                         .reduce(KeyDomain::union)
                         .orElseThrow())
                 .toList();
-        return PackedKeys.fits(domains) ? new PackedKeys(domains) : new ConcatenatedKeys(domains);
     }
 
     private KeyShape unboundedShape() {

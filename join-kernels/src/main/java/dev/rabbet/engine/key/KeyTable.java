@@ -20,6 +20,7 @@ import dev.rabbet.engine.type.Normalizer;
 import dev.rabbet.engine.type.Type;
 import dev.rabbet.vector.Comparing;
 import dev.rabbet.vector.Gathering;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,7 +29,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The keys of one collected frame, indexed. Any number of threads may look keys up. */
 public final class KeyTable {
+    /** A table of more morsels than this takes too long to index a second time. */
+    private static final int FEW_MORSELS = 8;
+
     private final List<Key> keys;
+    private final Frame indexed;
     private final KeyEncoder encoder;
     private final KeyBlocks blocks;
     private final Comparing.@Nullable Extent extent;
@@ -36,10 +41,12 @@ public final class KeyTable {
     private final KeyIndex index;
     private final Scope scope;
     private final LargeDictionary largeDictionary = new LargeDictionary();
+    private final Map<Integer, KeyTable> ofOneKey = new HashMap<>();
     private @Nullable KeyFilter filter;
 
     public KeyTable(List<Key> keys, Frame indexed, Execution execution, Scope scope) {
         this.keys = keys;
+        this.indexed = indexed;
         this.scope = scope;
         encoder = new KeyEncoder(keys, indexed, execution);
         blocks = new KeyBlocks(execution.blocks(indexed, encoder::encodeIndexed, scope), indexed.rows(), execution);
@@ -150,6 +157,17 @@ public final class KeyTable {
                                 ? bytes.hash(encoded, probing.scope())
                                 : (FixedColumn) encoded,
                         probing.scope());
+    }
+
+    /** A table of one of its keys alone, if that is a word and the rows are few. */
+    public synchronized @Nullable KeyTable ofOneKey(int part) {
+        Execution execution = blocks.execution();
+        Key key = keys.get(part);
+        return execution.morselsIn(rows()) <= FEW_MORSELS
+                        && Normalizer.of(key.indexed().type(), key.probing().type())
+                                .isWords()
+                ? ofOneKey.computeIfAbsent(part, _ -> new KeyTable(List.of(key), indexed, execution, scope))
+                : null;
     }
 
     private synchronized KeyFilter filter() {

@@ -1,12 +1,12 @@
 package dev.rabbet.engine.key;
 
-import static dev.rabbet.vector.Memory.intAt;
 import static dev.rabbet.vector.Memory.longAt;
-import static dev.rabbet.vector.Memory.setLong;
 
 import dev.rabbet.engine.column.BytesColumn;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.column.Offsets;
+import dev.rabbet.vector.Computing;
+import dev.rabbet.vector.Kernels;
 
 /**
  * Text that starts with a shared prefix. If at most seven bytes follow it, a value is a digit: those bytes, then how many
@@ -18,29 +18,36 @@ import dev.rabbet.engine.column.Offsets;
  */
 record TextDomain(long head, long next, int shared, int longest, boolean nullsEqual) implements KeyDomain {
     private static final int LONGEST_PREFIX = 16;
-    private static final int LONGEST_REST = 7;
+    static final int LONGEST_REST = 7;
 
-    static TextDomain of(BytesColumn text, boolean nullsEqual) {
+    /** Text this short leaves room in the word for other keys, prefix and all. */
+    static final int SHORT = LONGEST_REST / 2;
+
+    /** Text of up to {@code shortBytes} needs no prefix. */
+    static TextDomain of(BytesColumn text, boolean nullsEqual, int shortBytes) {
         int first = 0;
         while (first < text.length() && text.isNull(first)) {
             first++;
         }
         // Short text needs no prefix, and no prefix is enough for long text, so neither is read.
-        if (first == text.length()
-                || text.longest() > LONGEST_PREFIX + LONGEST_REST
-                || text.longest() <= LONGEST_REST / 2) {
+        if (first == text.length() || text.longest() > LONGEST_PREFIX + LONGEST_REST || text.longest() <= shortBytes) {
             return new TextDomain(0, 0, first == text.length() ? -1 : 0, text.longest(), nullsEqual);
         }
+        long offsets = text.offsets().buffer().address();
+        boolean wide = text.offsets().wide();
+        long data = text.data().address();
+        boolean hasNulls = text.validity() != null;
         long head = longAt(text.addressOf(first), 0);
         long next = longAt(text.addressOf(first), 1);
         long headDiffers = 0;
         long nextDiffers = 0;
         int shortest = LONGEST_PREFIX;
-        for (int row = first; row < text.length() && (headDiffers & 0xFF) == 0; row++) {
-            if (!text.isNull(row)) {
-                headDiffers |= longAt(text.addressOf(row), 0) ^ head;
-                nextDiffers |= longAt(text.addressOf(row), 1) ^ next;
-                shortest = Math.min(shortest, text.lengthOf(row));
+        for (int row = first, rows = text.length(); row < rows && (headDiffers & 0xFF) == 0; row++) {
+            if (!hasNulls || !text.isNull(row)) {
+                long start = Offsets.at(offsets, wide, row);
+                headDiffers |= longAt(data + start, 0) ^ head;
+                nextDiffers |= longAt(data + start, 1) ^ next;
+                shortest = Math.min(shortest, (int) (Offsets.at(offsets, wide, row + 1) - start));
             }
         }
         return new TextDomain(
@@ -70,6 +77,11 @@ record TextDomain(long head, long next, int shared, int longest, boolean nullsEq
         return shared < 0 ? new TextDomain(0, 0, 0, 0, nullsEqual) : this;
     }
 
+    /** Whether it is too long for a digit, but would not be if it had a longer prefix. */
+    boolean lacksPrefix() {
+        return shared == 0 && longest > LONGEST_REST && longest <= LONGEST_PREFIX + LONGEST_REST;
+    }
+
     private int rest() {
         return shared < 0 ? 0 : longest - shared;
     }
@@ -79,44 +91,13 @@ record TextDomain(long head, long next, int shared, int longest, boolean nullsEq
         return rest() > LONGEST_REST ? 0 : 8L << (8 * rest());
     }
 
-    private void wholeDigits(long offsets, long data, int rows, long out) {
-        long rest = rest();
-        int unused = 61 - 8 * rest();
-        for (int row = 0, start = intAt(offsets, 0); row < rows; row++) {
-            int end = intAt(offsets, row + 1L);
-            long length = (long) end - start;
-            long bytes = Long.reverseBytes(longAt(data + start, 0) & ~(-1L << (8 * length)));
-            setLong(out, row, (bytes >>> unused) | length | ((rest - length) >> 63));
-            start = end;
-        }
-    }
-
-    /** A mask of a word's first bytes; there may be fewer than none, or more than eight. */
-    private static long firstBytes(int count) {
-        return count >= 8 ? -1 : ~(-1L << (8 * Math.max(0, count)));
-    }
-
     @Override
     public void digits(Column normalized, long out) {
         BytesColumn text = (BytesColumn) normalized;
         Offsets offsets = text.offsets();
-        long data = text.data().address();
-        int prefix = Math.max(0, shared);
-        if (prefix == 0 && !offsets.wide()) {
-            wholeDigits(offsets.buffer().address(), data, text.length(), out);
-            return;
-        }
-        long headMask = firstBytes(prefix);
-        long nextMask = firstBytes(prefix - 8);
-        long rest = rest();
-        int unused = 61 - 8 * rest();
-        for (int row = 0; row < text.length(); row++) {
-            long start = offsets.at(row);
-            long length = offsets.at(row + 1) - start - prefix;
-            long differs =
-                    ((longAt(data + start, 0) ^ head) & headMask) | ((longAt(data + start, 1) ^ next) & nextMask);
-            long bytes = Long.reverseBytes(longAt(data + start + prefix, 0) & ~(-1L << (8 * length)));
-            setLong(out, row, (bytes >>> unused) | length | ((differs | -differs | (rest - length)) >> 63));
-        }
+        Computing.TextForm form = new Computing.TextForm(head, next, Math.max(0, shared), rest());
+        Kernels.computing()
+                .textDigits(
+                        offsets.buffer().address(), offsets.width(), text.data().address(), text.length(), form, out);
     }
 }

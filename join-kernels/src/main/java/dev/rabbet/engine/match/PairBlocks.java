@@ -68,8 +68,13 @@ public final class PairBlocks {
                                 to,
                                 rows.address(),
                                 positions.address());
-                action.accept(new Block(
-                        from, to, Selection.of(rows, total), Selection.withGaps(positions, total, scope), scope));
+                Selection listed = Selection.withGaps(positions, total, scope)
+                        .inSpans(
+                                spans.starts().address() + 4L * from,
+                                spans.ends().address() + 4L * from,
+                                to - from,
+                                scope);
+                action.accept(new Block(from, to, Selection.of(rows, total), listed, scope));
                 scope.close();
             }
         }

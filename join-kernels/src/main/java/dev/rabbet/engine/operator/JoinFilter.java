@@ -25,10 +25,15 @@ public final class JoinFilter implements Consumer<KeyTable> {
     /** Above this share of matches, filtering costs more than the look-ups it saves. */
     private static final double WORTHWHILE = 0.4;
 
+    /** The share of rows that may pass in vain, as looking those up costs less than packing every row's keys. */
+    private static final double NEARLY_AS_MANY = 0.04;
+
     private final List<Expression> keys;
     private final AtomicInteger frames = new AtomicInteger();
     private volatile @Nullable KeyTable table;
-    private volatile boolean selective;
+
+    /** Absent while most rows match. */
+    private volatile @Nullable Probe probe;
 
     /** @param keys the join's keys as the scan has them */
     public JoinFilter(List<Expression> keys) {
@@ -41,6 +46,7 @@ public final class JoinFilter implements Consumer<KeyTable> {
 
     @Override
     public void accept(KeyTable built) {
+        probe = null;
         table = built;
     }
 
@@ -64,14 +70,36 @@ public final class JoinFilter implements Consumer<KeyTable> {
             return null;
         }
         if (frames.getAndIncrement() % FRAMES_BETWEEN_SAMPLES == 0) {
-            int count = Math.min(SAMPLE_ROWS, frame.rows());
-            SingleMatches found = new SingleMatches(count, frame.scope().ints(count));
-            index.find(
-                    frame.take(Selection.range(0, count)),
-                    keys,
-                    found.partners().address());
-            selective = Bitmaps.count(found.found(frame.scope()), count) < WORTHWHILE * count;
+            probe = choose(index, frame.take(Selection.range(0, Math.min(SAMPLE_ROWS, frame.rows()))));
         }
-        return selective ? index.mayContain(frame, keys) : null;
+        Probe chosen = probe;
+        return chosen == null ? null : chosen.table.mayContain(frame, chosen.keys);
+    }
+
+    /** Of several keys, one alone is the cheaper test, if it drops nearly as many rows. */
+    private @Nullable Probe choose(KeyTable index, Frame sample) {
+        Probe all = new Probe(index, keys);
+        double matching = all.matching(sample);
+        if (matching >= WORTHWHILE) {
+            return null;
+        }
+        for (int part = 0; keys.size() > 1 && part < keys.size(); part++) {
+            KeyTable own = index.ofOneKey(part);
+            Probe one = own == null ? null : new Probe(own, List.of(keys.get(part)));
+            if (one != null && one.matching(sample) < matching + NEARLY_AS_MANY) {
+                return one;
+            }
+        }
+        return all;
+    }
+
+    private record Probe(KeyTable table, List<Expression> keys) {
+        /** The share of some rows that are found. */
+        double matching(Frame sample) {
+            int count = sample.rows();
+            SingleMatches found = new SingleMatches(count, sample.scope().ints(count));
+            table.find(sample, keys, found.partners().address());
+            return (double) Bitmaps.count(found.found(sample.scope()), count) / count;
+        }
     }
 }

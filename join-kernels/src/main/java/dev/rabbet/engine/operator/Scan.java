@@ -7,7 +7,6 @@ import dev.rabbet.engine.expression.Comparison;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Logic;
 import dev.rabbet.engine.expression.Reference;
-import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;
@@ -47,16 +46,7 @@ public record Scan(
         implements Operator {
     @Override
     public void run(Execution execution, Receiver receiver) {
-        Receiver filtering = Steps.filtering(conjuncts, (passed, morsel) -> {
-            Frame frame = passed;
-            for (JoinFilter filter : filters) {
-                Buffer kept = frame.rows() == 0 ? null : filter.test(frame);
-                frame = kept == null ? frame : frame.take(Selection.where(kept, frame.rows(), frame.scope()));
-            }
-            if (frame.rows() > 0) {
-                receiver.accept(frame, morsel);
-            }
-        });
+        Receiver filtering = Steps.filtering(conjuncts, filters, receiver);
         Request request = new Request(List.copyOf(columns.values()), this, execution);
         try (Splits splits = input.scan(request)) {
             zones.addAndGet(splits.blocks());

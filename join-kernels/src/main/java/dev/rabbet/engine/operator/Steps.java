@@ -6,6 +6,7 @@ import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.expression.Expression;
 import dev.rabbet.engine.expression.Logic;
 import dev.rabbet.engine.expression.Reference;
+import dev.rabbet.engine.expression.Sieve;
 import dev.rabbet.engine.run.Base;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.run.Operator;
@@ -30,18 +31,20 @@ public final class Steps {
     private Steps() {}
 
     public static Operator filter(Operator input, List<Expression> conjuncts) {
-        return (execution, receiver) -> input.run(execution, filtering(conjuncts, receiver));
+        return (execution, receiver) -> input.run(execution, filtering(conjuncts, List.of(), receiver));
     }
 
-    static Receiver filtering(List<Expression> conjuncts, Receiver receiver) {
+    static Receiver filtering(List<Expression> conjuncts, List<JoinFilter> filters, Receiver receiver) {
         Set<Slot> read = Logic.and(conjuncts).slots();
         List<Expression> ordered = Logic.cheapestFirst(conjuncts);
-        return conjuncts.isEmpty()
+        return conjuncts.isEmpty() && filters.isEmpty()
                 ? receiver
                 : (whole, morsel) -> whole.forEachPiece(read, EVALUATED_BYTES, frame -> {
-                    Selection kept = Logic.select(ordered, frame);
+                    Sieve sieve = new Sieve(frame).require(ordered);
+                    filters.forEach(filter -> sieve.lookUp(filter.keys(), filter::test));
+                    Selection kept = sieve.kept();
                     if (kept.count() > 0) {
-                        receiver.accept(frame.take(kept), morsel);
+                        receiver.accept(kept.count() == frame.rows() ? frame : frame.take(kept), morsel);
                     }
                 });
     }

@@ -249,7 +249,7 @@ public final class Execution implements AutoCloseable {
 
     /** Gives each piece of work, of which there are at most {@code most}, to a worker as one morsel. */
     public <T> void drive(int most, Dealer<T> dealer, BiConsumer<T, Morsel> worker) {
-        try (Sequencer sequencer = new Sequencer(this)) {
+        try (Sequencer sequencer = new Sequencer(most, this)) {
             Object turn = new Object();
             work(most, scratch -> {
                 while (true) {

@@ -171,6 +171,14 @@ public final class Frame {
         return taken.containsKey(slot) || sourceOf(slot).isRange();
     }
 
+    /** Whether it is plain to see, without reading any row, that a column has no nulls. */
+    public boolean lacksNulls(Slot slot) {
+        BaseRows source = sourceOf(slot);
+        return source.isRange()
+                && source.base.columns.get(slot) instanceof FixedColumn fixed
+                && fixed.validity() == null;
+    }
+
     /** Whether taking rows of a column moves only views, however long its values are. */
     public boolean isViewed(Slot slot) {
         return sourceOf(slot).base.columns.get(slot) instanceof ViewColumn;

@@ -15,13 +15,15 @@ public final class Morsel {
 
     final long sequence;
     final Deque<Delivery> waiting = new ArrayDeque<>();
+    private final double shareDone;
     private final Sequencer sequencer;
     private final Scope scope;
     private final Map<Object, Object> locals = new HashMap<>();
     private final Deque<Runnable> endings = new ArrayDeque<>();
 
-    Morsel(long sequence, Sequencer sequencer, Scope scope) {
+    Morsel(long sequence, double shareDone, Sequencer sequencer, Scope scope) {
         this.sequence = sequence;
+        this.shareDone = shareDone;
         this.sequencer = sequencer;
         this.scope = scope;
     }
@@ -29,6 +31,11 @@ public final class Morsel {
     /** Rises from morsel to morsel, though not always by one. */
     public long sequence() {
         return sequence;
+    }
+
+    /** About the share of its pipeline's morsels that end with this one; 0 if it is not known how many there are. */
+    double shareDone() {
+        return shareDone;
     }
 
     /** Open until the morsel's work, but not its deliveries, is done. */

@@ -17,14 +17,18 @@ final class Sequencer implements AutoCloseable {
     private final Execution execution;
     private final Deque<Morsel> open = new ArrayDeque<>();
     private final Set<Morsel> finished = new HashSet<>();
+    private final int most;
+    private long begun;
     private long queuedBytes;
 
-    Sequencer(Execution execution) {
+    /** For at most so many morsels, or the largest int if that is not known. */
+    Sequencer(int most, Execution execution) {
+        this.most = most;
         this.execution = execution;
     }
 
     synchronized Morsel begin(long sequence, Scope scope) {
-        Morsel morsel = new Morsel(sequence, this, scope);
+        Morsel morsel = new Morsel(sequence, most == Integer.MAX_VALUE ? 0 : (double) ++begun / most, this, scope);
         open.add(morsel);
         return morsel;
     }

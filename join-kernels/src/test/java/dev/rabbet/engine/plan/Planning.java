@@ -42,7 +42,7 @@ import org.junit.jupiter.api.AfterEach;
 
 /** Plans specs over a few tables of int64 columns, and checks that no memory is left. */
 abstract class Planning {
-    private final RuntimeEnv runtime = new RuntimeEnv(new EngineSettings(2, 256 << 20), Tuning.DEFAULT);
+    private final RuntimeEnv runtime = new RuntimeEnv(new EngineSettings(2, 1 << 30), Tuning.DEFAULT);
     private final Map<String, Supplier<TableSource>> tables = new HashMap<>();
     private final List<Table> held = new ArrayList<>();
 
@@ -151,7 +151,7 @@ abstract class Planning {
     }
 
     /** A spec with these fields, whose sides are {@code l} and {@code r} unless they say otherwise. */
-    private PlannedQuery query(String fields) {
+    PlannedQuery query(String fields) {
         ObjectNode spec = (ObjectNode) JsonObject.parse("{" + fields.replace('\'', '"') + "}");
         spec.putIfAbsent("left", spec.textNode("l"));
         spec.putIfAbsent("right", spec.textNode("r"));

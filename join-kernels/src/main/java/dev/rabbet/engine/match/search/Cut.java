@@ -33,6 +33,11 @@ public record Cut(FixedColumn words, @Nullable Buffer belowAll) {
         if (edge == Edge.INCLUDED && normalized.residues() == null) {
             return new Cut(values, null);
         }
+        if (normalized.residues() == null && values.extent().min() > Long.MIN_VALUE) {
+            Buffer before = scope.words(values.length());
+            Kernels.computing().offset(values.address(), -1, values.length(), before.address());
+            return new Cut(FixedColumn.ofWords(values.length(), values.validity(), before), null);
+        }
         Builder cut = new Builder(values.length(), scope);
         int leastResidue = edge == Edge.INCLUDED ? 0 : 1;
         for (int row = 0; row < values.length(); row++) {

@@ -7,6 +7,7 @@ import dev.rabbet.engine.match.Spans;
 import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.run.Execution;
+import dev.rabbet.vector.Kernels;
 import dev.rabbet.vector.Searching;
 
 /**
@@ -45,7 +46,7 @@ public record InterpolationIndex(long words, long slots) {
                     rows,
                     ranks.address(),
                     ends);
-            Searching.ranks(words, ranks.address(), ends, targets, rows);
+            Kernels.searching().ranksInShortSpans(words, ranks.address(), ends, targets, rows);
         }
         return cut.within(spans, ranks, scope);
     }

@@ -168,13 +168,25 @@ public final class SweepMatcher implements Matcher {
         try (Scope scope = owner.fork()) {
             long latest = scope.allocate(stateBytes).address() + 4;
             Memory.copy(checkpoints + stateBytes * (first / blockRows), latest - 4, stateBytes);
-            int next = first;
-            for (int row = 0; row < rows; row++) {
-                for (int end = intAt(ends, row); next < end; next++) {
-                    setInt(latest, intAt(keyNumbers, next), next);
-                }
-                setInt(partners, row, intAt(latest, intAt(partners, row)));
+            sweep(keyNumbers, first, ends, rows, latest, partners);
+        }
+    }
+
+    private static void sweep(long keyNumbers, int first, long ends, int rows, long latest, long partners) {
+        int next = first;
+        for (int row = 0; row < rows; row++) {
+            int end = intAt(ends, row);
+            if (end - next <= 4 && end >= 4) {
+                // Noting the last rows again does no harm, and a loop's end could not be foreseen.
+                setInt(latest, intAt(keyNumbers, end - 4L), end - 4);
+                setInt(latest, intAt(keyNumbers, end - 3L), end - 3);
+                setInt(latest, intAt(keyNumbers, end - 2L), end - 2);
+                setInt(latest, intAt(keyNumbers, end - 1L), end - 1);
+            } else {
+                note(keyNumbers, next, end, latest);
             }
+            next = end;
+            setInt(partners, row, intAt(latest, intAt(partners, row)));
         }
     }
 

@@ -1,6 +1,7 @@
 """Servers that share their tables through MinIO."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 
 import rabbet
 import rabbet.shards
+from rabbet._calls import Calls
 from stored.changing import ChangingTable
 from support import s3
 from support.chaos import TOKEN, Chaos, start_replica
@@ -143,6 +145,26 @@ def test_a_writer_whose_files_are_collected_while_it_waits_sends_them_again(pair
     assert two.keys() == [1, 2]
 
 
+def test_a_replica_passes_over_parts_that_are_collected_before_it_has_fetched_them(pair):
+    one, two = pair
+    one.client.create("t", key="k")
+    one.client.insert("t", row(1))
+
+    def insert_first(request):
+        if request.is_swap:
+            one.proxy.fault = purge_first
+            two.client.insert("t", row(2))
+
+    def purge_first(request):
+        if request.command == "GET" and request.path.endswith(".arrow"):
+            one.proxy.heal()
+            two.client.optimize("t", purge=True)
+
+    one.proxy.fault = insert_first
+    one.client.optimize("t")
+    assert one.keys() == [1, 2]
+
+
 def test_a_read_keeps_its_rows_though_another_replica_drops_the_table(pair):
     one, two = pair
     rows = pa.table({"k": range(40), "text": [np.random.default_rng(n).bytes(500_000) for n in range(40)]})
@@ -192,6 +214,19 @@ def test_with_the_store_down_calls_fail_clearly_and_clients_go_on_to_another_rep
     two.client.optimize("t")
     assert [part.name.rpartition("_")[0] for part in two.client.parts("t")] == ["all_1_4"]
     assert two.keys() == [1, 2, 3, 4]
+
+
+def test_a_join_goes_on_to_another_replica_if_its_frame_has_ended_with_a_connection(pair, monkeypatch):
+    def get_without_the_frame(calls, spec):
+        monkeypatch.undo()
+        calls.act("drop", {"table": re.search(r"\$temp-[\w-]+", str(spec))[0]})
+        return calls.get(spec)
+
+    pair[0].client.create("t", key="k")
+    pair[0].client.insert("t", row(1))
+    monkeypatch.setattr(Calls, "get", get_without_the_frame)
+    with rabbet.connect([replica.server.url for replica in pair], TOKEN) as client:
+        assert client.join(pa.table({"k": [1]}), "t", on="k") == row(1)
 
 
 def test_a_shard_may_be_a_list_of_replicas(pair, tiny):

@@ -21,6 +21,7 @@ from rabbet._server import PrivateServer, has_ended
 from rabbet._sql import folded
 from rabbet._stream_call import FlightStreamCall
 from rabbet._transfer import Route, Transfer
+from rabbet.errors import ServerUnavailableError
 from rabbet.options import Library
 
 T = TypeVar("T")
@@ -248,7 +249,13 @@ def _temporary(calls: Calls, request: Request, tables: Mapping[str, pa.Table]) -
         for name, table in tables.items():
             names[name] = stack.enter_context(calls.upload({"temp": True}, table))["table"]
             request.labels[names[name]] = request.labels[name]
-        yield names
+        try:
+            yield names
+        except pa.ArrowKeyError as error:
+            # A channel connects again by itself, but such a table ends with the call that sent it.
+            if any(f'no table "{name}"' in str(error) for name in names.values()):
+                raise ServerUnavailableError("the server was cut off or timed out after a frame was sent") from None
+            raise
 
 
 def _to_stream(request: Request, sent: Mapping[str, pa.Table]) -> str | None:

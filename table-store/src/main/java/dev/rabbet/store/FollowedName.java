@@ -96,7 +96,7 @@ final class FollowedName {
             try {
                 return show();
             } catch (RabbetException e) {
-                // The table may have been dropped, or a part replaced and collected, since the entry was read.
+                // The table may have been dropped, and another given its name, since the entry was read.
                 Entry earlier = entry;
                 entry = e.code() == RabbetException.Code.UNAVAILABLE ? earlier : name.read();
                 if (entry.sequence() == earlier.sequence()) {

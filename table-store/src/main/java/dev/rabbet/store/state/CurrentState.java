@@ -96,21 +96,35 @@ public final class CurrentState {
         }
     }
 
-    /** Shows the newest manifest that the journal has seen. */
+    /** Shows the newest manifest that the journal has seen, or a newer one if that one's parts are no longer to be had. */
     public void follow() {
         synchronized (showing) {
             try (TableState before = hold()) {
-                Manifest newest = journal.known();
-                if (!newest.equals(before.manifest())) {
-                    show(
-                            before,
-                            newest,
-                            before.preparedTable(),
-                            before.manifest().shape().prepared());
+                Manifest earlier = before.manifest();
+                for (Manifest newest = journal.known(); !newest.equals(earlier); ) {
+                    try {
+                        show(
+                                before,
+                                newest,
+                                before.preparedTable(),
+                                earlier.shape().prepared());
+                        break;
+                    } catch (RabbetException e) {
+                        newest = after(newest, e);
+                    }
                 }
                 isBehind = false;
             }
         }
+    }
+
+    /** A manifest to show in place of one that failed, as another replica may have replaced and collected its parts. */
+    private Manifest after(Manifest failed, RabbetException failure) {
+        Manifest latest = failure.code() == RabbetException.Code.UNAVAILABLE ? failed : journal.latest();
+        if (latest.sequence() == failed.sequence()) {
+            throw failure;
+        }
+        return latest;
     }
 
     /** Keeps an index from now on. Throws, and changes nothing, if the table cannot have it or there is no room. */

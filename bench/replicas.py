@@ -107,9 +107,12 @@ def main() -> None:
 
         if given.what == "faults":
             began = time.monotonic()
-            counts = chaos.Chaos(store(), folder, given.seed, loss=0.05).run(faults(given.kills, given.seed))
-            for name, count in sorted(counts.items()):
-                print(f"{name}: {count}")
+            run = chaos.Chaos(store(), folder, given.seed, loss=0.05)
+            try:
+                run.run(faults(given.kills, given.seed))
+            finally:
+                for name, count in sorted(run.counts.items()):
+                    print(f"{name}: {count}")
             print(f"nothing was lost, applied twice or read back in time, in {time.monotonic() - began:.0f} s")
         elif given.what == "lookup":
             lookup(local(), replica("--staleness=1s"), given.turns)

@@ -24,9 +24,10 @@ REPLICAS = WRITERS = range(3)
 LAST = -1
 WINDOW = 64
 _PATIENCE_SECONDS = 120
-# A replica that lives for seconds gains little from SIMD or its compiler, and needs no certificate authorities.
+# A replica that lives for seconds gains little from SIMD or generated code, and needs no certificate authorities.
 SHORT_LIVED = (
-    f"{TINY} -Drabbet.simd=off -XX:-AOTReplayTraining -XX:CompileThresholdScaling=5 -Djavax.net.ssl.trustStore=NONE"
+    f"{TINY} -Drabbet.simd=off -XX:-AOTReplayTraining -XX:CompileThresholdScaling=5"
+    " -Djdk.reflect.useNativeAccessorOnly=true -Djavax.net.ssl.trustStore=NONE"
 )
 
 
@@ -164,17 +165,24 @@ class Chaos:
         self.counts[f"lost: {lost}"] += 1
         return lost
 
-    def await_work(self, number):
-        """Returns at any moment of an insert into this replica, after one that it has acknowledged."""
-        self.is_next[number].set()
+    def await_insert(self, number):
         wanted = self.taken[number] + 1
+        self.is_next[number].set()
         self.wait_for(lambda: self.taken[number] >= wanted)
+        self.is_next[number].clear()
+
+    def signal_at_work(self, number, which):
+        """Sends a signal to a replica at any moment of an insert."""
+        self.is_next[number].set()
         time.sleep(self.random.uniform(0, self.insert_seconds))
+        self.servers[number].process.send_signal(which)
+        self.is_up[number] = False
         self.is_next[number].clear()
 
     def strike(self, number, faults):
-        """After each fault, the replica's whole table is checked."""
+        """Between two faults, the replica's whole table is checked, and it takes an insert."""
         for fault in itertools.takewhile(lambda _: not self.done.is_set(), faults):
+            self.await_insert(number)
             if fault == "pause":
                 self.pause(number)
             else:
@@ -185,23 +193,18 @@ class Chaos:
 
     def pause(self, number):
         """For longer than its unlisted files are kept, and than its writer waits."""
-        process = self.servers[number].process
-        self.await_work(number)
-        process.send_signal(signal.SIGSTOP)
-        self.is_up[number] = False
+        self.signal_at_work(number, signal.SIGSTOP)
         try:
             wanted = self.counts["inserts"] + 3
             time.sleep(4)
             self.wait_for(lambda: self.counts["inserts"] >= wanted)
         finally:
-            process.send_signal(signal.SIGCONT)
+            self.servers[number].process.send_signal(signal.SIGCONT)
             self.is_up[number] = True
 
     def kill(self, number, *, wipes):
         server = self.servers[number]
-        self.await_work(number)
-        server.kill()
-        self.is_up[number] = False
+        self.signal_at_work(number, signal.SIGKILL)
         server.stop()
         if wipes:
             shutil.rmtree(self.folder / str(number))
@@ -237,7 +240,7 @@ class Chaos:
             for striking in [job(self.strike, number, faults) for number in REPLICAS]:
                 striking.result()
             for number in REPLICAS:
-                self.await_work(number)
+                self.await_insert(number)
             self.done.set()
             for running in jobs:
                 running.result()

@@ -159,7 +159,7 @@ final class JoinGraph {
         return share / estimates.groups(keys, () -> Math.min(largest(first), largest(second)));
     }
 
-    /** Of the pairs that have passed what it implies of single inputs, and of fewer than its own. */
+    /** Among the pairs that are left by what has been drawn from it: filters, and conditions on fewer inputs. */
     private double share(Condition condition) {
         Double known = shares.get(condition.expression());
         if (known == null) {

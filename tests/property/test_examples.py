@@ -1,5 +1,7 @@
 """Cases that the draws find too seldom to guard them."""
 
+from decimal import Decimal
+
 import pyarrow as pa
 import pytest
 
@@ -187,3 +189,14 @@ def test_dictionaries_longer_than_a_frame_are_each_looked_up_by_their_own_entrie
     joined = engines["tiny, 4 threads"].get(spec, {"left": ("READ", left), "right": ("BORROW", right)})
     numbers = [int(key.split()[1]) for key in left["k"].to_pylist()]
     assert joined["half"].to_pylist() == [None if number % 2 else number // 2 for number in numbers]
+
+
+@pytest.mark.parametrize("kind", [pa.decimal128(38, 2), pa.decimal256(50, 2), pa.decimal128(38, 3)], ids=str)
+@pytest.mark.parametrize("algorithm", ["hash", "merge"])
+def test_wide_decimals_that_outgrow_a_word_do_not_match_their_low_half(engine, kind, algorithm):
+    small = [-(2**63), -5, 5, 2**63 - 1]
+    large = [2**64 + 5, -(2**64) - 5, 2**63, -(2**63) - 1]
+    engine.put("a", pa.table({"k": pa.array([Decimal(n).scaleb(-2) for n in large + small], kind), "row": range(8)}))
+    engine.put("b", pa.table({"k": pa.array([Decimal(n).scaleb(-2) for n in small], pa.decimal128(38, 2))}))
+    spec = {"left": "a", "right": "b", "on": "k", "how": "semi", "algorithm": algorithm}
+    assert engine.get(spec)["row"].to_pylist() == [4, 5, 6, 7]

@@ -107,6 +107,28 @@ public final class Bits {
         }
     }
 
+    /** Lays the bits of the runs {@code [edges[0], edges[1])} and so on, counted from {@code first}, end to end. */
+    public static void copyRuns(long bitmap, int first, long edges, int runs, long out) {
+        long to = out;
+        // The bits of the byte at "to" so far, which are fewer than 8, so that 56 more fit beside them.
+        long pending = 0;
+        long filled = 0;
+        for (int run = 0; run < runs; run++) {
+            long from = (long) first + intAt(edges, 2L * run);
+            long end = (long) first + intAt(edges + 4, 2L * run);
+            do {
+                long size = Math.min(56, end - from);
+                pending |= (longAt(bitmap + (from >>> 3), 0) >>> (from & 7) & ~(-1L << size)) << filled;
+                setLong(to, 0, pending);
+                filled += size;
+                to += filled >>> 3;
+                pending >>>= filled & -8;
+                filled &= 7;
+                from += size;
+            } while (from < end);
+        }
+    }
+
     /** 0 for row -1. */
     private static int bitAt(long bitmap, int row) {
         int present = ~row >> 31;

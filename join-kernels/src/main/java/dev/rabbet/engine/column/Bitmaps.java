@@ -124,7 +124,11 @@ public final class Bitmaps {
             return rows.present();
         }
         Buffer out = scope.bits(rows.count());
-        Bits.gather(bitmap.address(), rows.address(), rows.count(), out.address());
+        if (rows.runs() == null) {
+Bits.gather(bitmap.address(), rows.address(), rows.count(), out.address());
+} else {
+rows.runs().copyBits(bitmap.address(), out.address());
+}
         return out;
     }
 

@@ -24,8 +24,12 @@ public record Offsets(Buffer buffer, boolean wide) {
 
     public static Offsets regular(int rows, int step, Scope scope) {
         Offsets offsets = allocate(rows, (long) rows * step, scope);
-        for (int row = 1; row <= rows; row++) {
-            offsets.set(row, (long) row * step);
+        long out = offsets.buffer.address();
+        for (int row = 0; row < rows && !offsets.wide; row++) {
+            setInt(out + 4, row, (row + 1) * step);
+        }
+        for (int row = 0; row < rows && offsets.wide; row++) {
+            setLong(out + 8, row, (row + 1L) * step);
         }
         return offsets;
     }

@@ -56,6 +56,10 @@ public record RowRanges(int first, int count, Buffer edges) {
         Kernels.gathering().copyRuns(values + (long) first * width, width, edges.address(), count, out);
     }
 
+    void copyBits(long bitmap, long out) {
+        Bits.copyRuns(bitmap, first, edges.address(), count, out);
+    }
+
     /** Copies text with 32-bit offsets, and returns its bytes. */
     Buffer copyText(long offsets, long data, long outOffsets, Scope scope) {
         try (Scope scratch = scope.fork()) {

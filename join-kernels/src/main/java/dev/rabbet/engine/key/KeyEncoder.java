@@ -1,4 +1,6 @@
 package dev.rabbet.engine.key;
+import dev.rabbet.engine.type.WideDecimalNormalizer;
+
 
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.Column;
@@ -31,21 +33,27 @@ public final class KeyEncoder {
 
     public KeyEncoder(List<Key> keys, Frame indexed, Execution execution) {
         this.keys = keys;
-        normalizers = normalizersOf(keys);
+        normalizers = keys.stream().map(key -> fittedNormalizer(key, indexed, execution)).toList();
         shape = isOneWord() ? ONE_WORD : fittedShape(indexed, execution);
     }
 
     /** An encoder that suits any values, for an index that is still to grow. With no keys, all rows are equal. */
     public KeyEncoder(List<Key> keys) {
         this.keys = keys;
-        normalizers = normalizersOf(keys);
+        normalizers = keys.stream().map(KeyEncoder::normalizerOf).toList();
         shape = keys.isEmpty() ? NO_KEY : isOneWord() ? ONE_WORD : unboundedShape();
     }
 
-    private static List<Normalizer> normalizersOf(List<Key> keys) {
-        return keys.stream()
-                .map(key -> Normalizer.of(key.indexed().type(), key.probing().type()))
-                .toList();
+    private static Normalizer normalizerOf(Key key) {
+        return Normalizer.of(key.indexed().type(), key.probing().type());
+    }
+
+    private static Normalizer fittedNormalizer(Key key, Frame indexed, Execution execution) {
+        Normalizer normalizer = normalizerOf(key);
+        return normalizer instanceof WideDecimalNormalizer wide
+                        && !execution.map(indexed, block -> wide.fitWords(key.indexed().evaluate(block), block.scope())).contains(false)
+                ? wide.inWords()
+                : normalizer;
     }
 
     private boolean isOneWord() {

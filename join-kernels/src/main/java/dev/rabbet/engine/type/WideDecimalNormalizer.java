@@ -34,6 +34,16 @@ public record WideDecimalNormalizer(Type anchor, Type other) implements Normaliz
         return place(other, values, scope);
     }
 
+    /** Whether these values of the anchor's type all fit words, as nearly all that are met do. */
+    public boolean fitWords(Column values, Scope scope) {
+        return values instanceof FixedColumn && Integers.of(anchor, values, scope).oversized() == null;
+    }
+
+    /** A normalizer to words, for anchor values that {@link #fitWords}. The other type's values may be any. */
+    public Normalizer inWords() {
+        return new WordNormalizer(anchor, other);
+    }
+
     private Normalized place(Type type, Column values, Scope scope) {
         int length = values.length();
         int size = anchor.width() + 1;

@@ -24,6 +24,9 @@ final class WordNormalizer implements Normalizer {
     private final boolean doubles;
     private final boolean unsignedWords;
 
+    /** Whether the anchor's type has values beyond a word, though those that it is given are not. */
+    private final boolean isWide;
+
     /** The other's unit in the anchor's, and the reverse; 0 where that is not a whole number. */
     private final long multiplier;
 
@@ -34,6 +37,7 @@ final class WordNormalizer implements Normalizer {
         this.other = other;
         doubles = anchor.kind() == Kind.FLOAT || (anchor.kind() == Kind.DECIMAL && other.kind() == Kind.FLOAT);
         unsignedWords = anchor.isUnsigned() && anchor.width() == 8;
+        isWide = anchor.kind() == Kind.DECIMAL && anchor.precision() > 18;
         multiplier = Integers.ratio(other.unit(), anchor.unit());
         divisor = Integers.ratio(anchor.unit(), other.unit());
     }
@@ -74,7 +78,7 @@ final class WordNormalizer implements Normalizer {
         if (anchor.kind() == Kind.NULL) {
             return new Normalized(anchor(values, scope).column(), scope.filled(length, 1));
         }
-        if (anchor.arrow().equals(other.arrow()) || values instanceof NullColumn) {
+        if ((anchor.arrow().equals(other.arrow()) && !isWide) || values instanceof NullColumn) {
             return anchor(values, scope);
         }
         if (doubles) {

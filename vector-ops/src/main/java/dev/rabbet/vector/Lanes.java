@@ -24,5 +24,14 @@ final class Lanes {
 
     static final ByteOrder ORDER = ByteOrder.LITTLE_ENDIAN;
 
+    /** All ones where the JVM has been told not to check the bounds of vectors. */
+    private static final long ADDRESS_BITS =
+            Integer.getInteger("jdk.incubator.vector.VECTOR_ACCESS_OOB_CHECK", 2) == 0 ? -1 : -1L >>> 2;
+
     private Lanes() {}
+
+    /** The same address, which the compiler can now see to be within {@link #ALL}, so that it need not check. */
+    static long within(long address) {
+        return address & ADDRESS_BITS;
+    }
 }

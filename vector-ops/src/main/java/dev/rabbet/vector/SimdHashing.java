@@ -48,7 +48,7 @@ final class SimdHashing extends Hashing {
     @Override
     public void probe(long buckets, long keys, int count, long out) {
         for (int i = 0; i < count; i++) {
-            long bucket = longAt(buckets, i);
+            long bucket = Lanes.within(longAt(buckets, i));
             LongVector key = LongVector.broadcast(KEYS, longAt(keys, i));
             long lanes = LongVector.fromMemorySegment(KEYS, Lanes.ALL, bucket, Lanes.ORDER)
                     .eq(key)

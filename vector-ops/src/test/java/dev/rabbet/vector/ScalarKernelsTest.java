@@ -116,11 +116,16 @@ class ScalarKernelsTest {
         for (int trial = 0; trial < 300; trial++) {
             int[] edges = arrays.ints(2 * arrays.random.nextInt(1, 9), 1, arrays.random.nextBoolean() ? 9 : 150);
             Arrays.parallelPrefix(edges, Integer::sum);
-            int[] rows = IntStream.range(0, edges.length / 2).flatMap(run -> IntStream.range(edges[2 * run], edges[2 * run + 1])).toArray();
+            int[] rows = IntStream.range(0, edges.length / 2)
+                    .flatMap(run -> IntStream.range(edges[2 * run], edges[2 * run + 1]))
+                    .toArray();
             long bitmap = arrays.junk(400);
             long out = arrays.junk(400);
             Bits.copyRuns(bitmap, 3, arrays.of(edges), edges.length / 2, out);
-            assertThat(readBits(out, rows.length)).isEqualTo(IntStream.range(0, rows.length).filter(i -> Bits.get(bitmap, 3 + rows[i])).toArray());
+            assertThat(readBits(out, rows.length))
+                    .isEqualTo(IntStream.range(0, rows.length)
+                            .filter(i -> Bits.get(bitmap, 3 + rows[i]))
+                            .toArray());
         }
     }
 

@@ -125,10 +125,10 @@ public final class Bitmaps {
         }
         Buffer out = scope.bits(rows.count());
         if (rows.runs() == null) {
-Bits.gather(bitmap.address(), rows.address(), rows.count(), out.address());
-} else {
-rows.runs().copyBits(bitmap.address(), out.address());
-}
+            Bits.gather(bitmap.address(), rows.address(), rows.count(), out.address());
+        } else {
+            rows.runs().copyBits(bitmap.address(), out.address());
+        }
         return out;
     }
 

@@ -1,6 +1,4 @@
 package dev.rabbet.engine.key;
-import dev.rabbet.engine.type.WideDecimalNormalizer;
-
 
 import dev.rabbet.engine.column.Bitmaps;
 import dev.rabbet.engine.column.Column;
@@ -12,6 +10,7 @@ import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.run.Frame;
 import dev.rabbet.engine.type.Normalized;
 import dev.rabbet.engine.type.Normalizer;
+import dev.rabbet.engine.type.WideDecimalNormalizer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -33,7 +32,9 @@ public final class KeyEncoder {
 
     public KeyEncoder(List<Key> keys, Frame indexed, Execution execution) {
         this.keys = keys;
-        normalizers = keys.stream().map(key -> fittedNormalizer(key, indexed, execution)).toList();
+        normalizers = keys.stream()
+                .map(key -> fittedNormalizer(key, indexed, execution))
+                .toList();
         shape = isOneWord() ? ONE_WORD : fittedShape(indexed, execution);
     }
 
@@ -51,7 +52,11 @@ public final class KeyEncoder {
     private static Normalizer fittedNormalizer(Key key, Frame indexed, Execution execution) {
         Normalizer normalizer = normalizerOf(key);
         return normalizer instanceof WideDecimalNormalizer wide
-                        && !execution.map(indexed, block -> wide.fitWords(key.indexed().evaluate(block), block.scope())).contains(false)
+                        && !execution
+                                .map(
+                                        indexed,
+                                        block -> wide.fitWords(key.indexed().evaluate(block), block.scope()))
+                                .contains(false)
                 ? wide.inWords()
                 : normalizer;
     }

@@ -36,7 +36,8 @@ public record WideDecimalNormalizer(Type anchor, Type other) implements Normaliz
 
     /** Whether these values of the anchor's type all fit words, as nearly all that are met do. */
     public boolean fitWords(Column values, Scope scope) {
-        return values instanceof FixedColumn && Integers.of(anchor, values, scope).oversized() == null;
+        return values instanceof FixedColumn
+                && Integers.of(anchor, values, scope).oversized() == null;
     }
 
     /** A normalizer to words, for anchor values that {@link #fitWords}. The other type's values may be any. */

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns any key columns into one column of words or of byte strings, in which equal keys are equal, and a key that can
@@ -43,6 +44,24 @@ public final class KeyEncoder {
         this.keys = keys;
         normalizers = keys.stream().map(KeyEncoder::normalizerOf).toList();
         shape = keys.isEmpty() ? NO_KEY : isOneWord() ? ONE_WORD : unboundedShape();
+    }
+
+    private KeyEncoder(Key key, Normalizer normalizer) {
+        keys = List.of(key);
+        normalizers = List.of(normalizer);
+        shape = ONE_WORD;
+    }
+
+    /** An encoder of one of its keys alone, if that key's words can be {@linkplain #unpack unpacked}. */
+    @Nullable
+    KeyEncoder ofOneKey(int part) {
+        KeyEncoder own = new KeyEncoder(keys.get(part), normalizers.get(part));
+        return shape instanceof PackedKeys && own.isOneWord() ? own : null;
+    }
+
+    /** What {@link #ofOneKey} would have made of the rows that were encoded. */
+    Column unpack(int part, Column encoded, Scope scope) {
+        return ((PackedKeys) shape).unpack(part, (FixedColumn) encoded, scope);
     }
 
     private static Normalizer normalizerOf(Key key) {

@@ -33,7 +33,6 @@ public final class KeyTable {
     private static final int FEW_MORSELS = 8;
 
     private final List<Key> keys;
-    private final Frame indexed;
     private final KeyEncoder encoder;
     private final KeyBlocks blocks;
     private final Comparing.@Nullable Extent extent;
@@ -45,13 +44,21 @@ public final class KeyTable {
     private @Nullable KeyFilter filter;
 
     public KeyTable(List<Key> keys, Frame indexed, Execution execution, Scope scope) {
+        KeyEncoder fitted = new KeyEncoder(keys, indexed, execution);
+        this(
+                keys,
+                fitted,
+                new KeyBlocks(execution.blocks(indexed, fitted::encodeIndexed, scope), indexed.rows(), execution),
+                scope);
+    }
+
+    private KeyTable(List<Key> keys, KeyEncoder encoder, KeyBlocks blocks, Scope scope) {
         this.keys = keys;
-        this.indexed = indexed;
+        this.encoder = encoder;
+        this.blocks = blocks;
         this.scope = scope;
-        encoder = new KeyEncoder(keys, indexed, execution);
-        blocks = new KeyBlocks(execution.blocks(indexed, encoder::encodeIndexed, scope), indexed.rows(), execution);
         extent = blocks.blocks().getFirst() instanceof FixedColumn ? blocks.extent() : null;
-        kind = IndexKind.choose(extent, indexed.rows(), execution.tuning());
+        kind = IndexKind.choose(extent, blocks.rows(), blocks.execution().tuning());
         index = switch (kind) {
             case DIRECT -> new DirectIndex(blocks, requireNonNull(extent), scope);
             case WORD_HASH -> HashIndex.of(blocks, scope);
@@ -161,13 +168,16 @@ public final class KeyTable {
 
     /** A table of one of its keys alone, if that is a word and the rows are few. */
     public synchronized @Nullable KeyTable ofOneKey(int part) {
-        Execution execution = blocks.execution();
-        Key key = keys.get(part);
-        return execution.morselsIn(rows()) <= FEW_MORSELS
-                        && Normalizer.of(key.indexed().type(), key.probing().type())
-                                .isWords()
-                ? ofOneKey.computeIfAbsent(part, _ -> new KeyTable(List.of(key), indexed, execution, scope))
-                : null;
+        KeyEncoder own = encoder.ofOneKey(part);
+        if (own == null || blocks.blocks().size() > FEW_MORSELS) {
+            return null;
+        }
+        return ofOneKey.computeIfAbsent(part, _ -> {
+            List<Column> words = blocks.blocks().stream()
+                    .map(block -> encoder.unpack(part, block, scope))
+                    .toList();
+            return new KeyTable(List.of(keys.get(part)), own, new KeyBlocks(words, rows(), blocks.execution()), scope);
+        });
     }
 
     private synchronized KeyFilter filter() {

@@ -1,5 +1,6 @@
 package dev.rabbet.engine.key;
 
+import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setLong;
 
 import dev.rabbet.engine.column.Bitmaps;
@@ -33,6 +34,17 @@ record PackedKeys(List<KeyDomain> domains) implements KeyShape {
     /** How many words there are. */
     long size() {
         return domains.stream().mapToLong(PackedKeys::radix).reduce(1, Math::multiplyExact);
+    }
+
+    /** One part of some packed keys, whose domain is of words without null. */
+    FixedColumn unpack(int part, FixedColumn packed, Scope scope) {
+        KeyDomain.Words domain = (KeyDomain.Words) domains.get(part);
+        long later = new PackedKeys(domains.subList(part + 1, domains.size())).size();
+        Buffer words = scope.words(packed.length());
+        for (int row = 0; row < packed.length(); row++) {
+            setLong(words.address(), row, longAt(packed.address(), row) / later % domain.size() + domain.min());
+        }
+        return FixedColumn.ofWords(packed.length(), packed.validity(), words);
     }
 
     /** Null, where it is a value, is the digit after all others. */

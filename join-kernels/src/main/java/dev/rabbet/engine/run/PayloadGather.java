@@ -7,11 +7,13 @@ import dev.rabbet.engine.column.Selection;
 import dev.rabbet.engine.memory.Scope;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +40,9 @@ public final class PayloadGather implements AutoCloseable {
     private final List<Slot> slots;
     private final Execution execution;
     private final Scope scope;
-    private final Map<Base, Source> sources = new ConcurrentHashMap<>();
+
+    /** By its first slot, the base that was last seen. A request may meet any number, and the same columns in several. */
+    private final Map<Slot, Source> sources = new ConcurrentHashMap<>();
 
     public PayloadGather(List<Slot> slots, Execution execution) {
         this.slots = slots;
@@ -48,10 +52,12 @@ public final class PayloadGather implements AutoCloseable {
 
     public List<Column> columns(Frame frame, Morsel morsel) {
         Map<Slot, Column> packed = new HashMap<>();
-        for (Frame.BaseRows rows :
-                slots.stream().map(frame::sourceOf).distinct().toList()) {
-            if (rows.base.life == Base.Life.REQUEST && !rows.isRange()) {
-                sources.computeIfAbsent(rows.base, Source::new).gather(rows.rows(), morsel, frame.scope(), packed);
+        Set<Frame.BaseRows> seen = new HashSet<>();
+        for (Slot slot : slots) {
+            Frame.BaseRows rows = frame.sourceOf(slot);
+            if (rows.base.life == Base.Life.REQUEST && !rows.isRange() && seen.add(rows)) {
+                sources.compute(slot, (_, last) -> last != null && last.isOf(rows.base) ? last : new Source(rows.base))
+                        .gather(rows.rows(), morsel, frame.scope(), packed);
             }
         }
         return slots.stream()
@@ -88,6 +94,11 @@ public final class PayloadGather implements AutoCloseable {
                             .sum()
                     - PACKED_MISSES;
             isDecided = savedMisses <= 0 || !isBeyondCache(length);
+        }
+
+        @SuppressWarnings("ReferenceEquality") // Comparing equal columns' buffers would tell no more.
+        boolean isOf(Base base) {
+            return columns.entrySet().stream().allMatch(entry -> base.columns.get(entry.getKey()) == entry.getValue());
         }
 
         void gather(Selection rows, Morsel morsel, Scope owner, Map<Slot, Column> out) {

@@ -90,4 +90,16 @@
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <!-- A stand-in for one of Spark's classes, which only the compiler may see. -->
+          <excludes><exclude>org/**</exclude></excludes>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

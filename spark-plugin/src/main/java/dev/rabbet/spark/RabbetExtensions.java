@@ -1,4 +1,6 @@
 package dev.rabbet.spark;
+import dev.rabbet.spark.plan.RemoveTransitions;
+
 
 import dev.rabbet.spark.plan.JoinSelection;
 import dev.rabbet.spark.plan.ReplaceJoins;
@@ -17,11 +19,16 @@ public final class RabbetExtensions implements Function1<SparkSessionExtensions,
         Requirements.check("driver");
         extensions.injectPlannerStrategy(JoinSelection::new);
         extensions.injectQueryStagePrepRule(session -> new ReplaceJoins());
-        // The only place for a rule when a plan is not adaptive.
         extensions.injectColumnar(session -> new ColumnarRule() {
+            // The only place for this rule when a plan is not adaptive.
             @Override
             public Rule<SparkPlan> preColumnarTransitions() {
                 return new ReplaceJoins();
+            }
+
+            @Override
+            public Rule<SparkPlan> postColumnarTransitions() {
+                return new RemoveTransitions();
             }
         });
         return BoxedUnit.UNIT;

@@ -1,7 +1,8 @@
 package dev.rabbet.spark.plan;
+import dev.rabbet.spark.column.Encoding;
+import dev.rabbet.spark.column.Seqs;
 
-import dev.rabbet.spark.task.Encoding;
-import dev.rabbet.spark.task.Seqs;
+
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -64,9 +65,8 @@ record Comparison(Expression streamed, String sign, Expression built) {
     boolean isExact() {
         DataType type = streamed.dataType();
         return type.equals(built.dataType())
-                && Encoding.of(type)
-                        .filter(encoding -> encoding != Encoding.BYTES || !isInequality())
-                        .isPresent();
+                && Encoding.isComparable(type)
+                && (Encoding.of(type).isWord() || !isInequality());
     }
 
     boolean mayFail() {

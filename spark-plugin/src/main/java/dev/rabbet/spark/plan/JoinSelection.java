@@ -1,6 +1,7 @@
 package dev.rabbet.spark.plan;
+import dev.rabbet.spark.column.Seqs;
 
-import dev.rabbet.spark.task.Seqs;
+
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;

@@ -1,6 +1,10 @@
 package dev.rabbet.spark.plan;
+import dev.rabbet.spark.column.Batching;
+import dev.rabbet.spark.column.HeapBatch;
+import dev.rabbet.spark.column.Seqs;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 
-import dev.rabbet.spark.task.Seqs;
+
 import dev.rabbet.spark.task.Task;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -18,8 +22,8 @@ import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 import scala.reflect.ClassTag;
 
-/** An operator that runs on the engine. */
-public abstract class RabbetExec extends SparkPlan {
+/** A join that runs on the engine. */
+public abstract class RabbetExec extends RabbetPlan {
     private static final long serialVersionUID = 1L;
 
     final Layout layout;
@@ -37,9 +41,6 @@ public abstract class RabbetExec extends SparkPlan {
 
     abstract Task task();
 
-    /** Its constructor's arguments, by which Spark copies and compares an operator, as it would a case class. */
-    abstract List<Object> arguments();
-
     SparkPlan streamed() {
         return buildsRight() ? left : right;
     }
@@ -49,34 +50,35 @@ public abstract class RabbetExec extends SparkPlan {
     }
 
     @Override
-    public RDD<InternalRow> doExecute() {
+    public RDD<ColumnarBatch> doExecuteColumnar() {
         Task task = task();
         SQLMetric rows = longMetric("numOutputRows");
         SQLMetric spilled = longMetric("spillSize");
-        JavaRDD<InternalRow> streamed = rowsOf(streamed());
-        JavaRDD<InternalRow> joined = switch (layout) {
+        JavaRDD<HeapBatch> streamed = Batching.of(streamed().schema()).read(streamed());
+        Batching building = Batching.of(built().schema());
+        JavaRDD<ColumnarBatch> joined = switch (layout) {
             case SHUFFLED, AS_OF ->
-                streamed.zipPartitions(rowsOf(built()), (one, other) -> task.run(one, other, rows, spilled));
+                streamed.zipPartitions(building.read(built()), (one, other) -> task.run(one, other, spilled));
             case BROADCAST -> {
                 Broadcast<InternalRow[]> all = built().executeBroadcast();
                 yield streamed.mapPartitions(
-                        one -> task.run(one, Arrays.asList(all.value()).iterator(), rows, spilled));
+                        one -> task.run(one, building.ofRows(Arrays.asList(all.value()).iterator()), spilled));
             }
             case CARTESIAN ->
                 partitions(streamed)
-                        .cartesian(partitions(rowsOf(built())))
-                        .flatMap(pair -> task.run(pair._1(), pair._2(), rows, spilled));
+                        .cartesian(partitions(building.read(built())))
+                        .flatMap(pair -> task.run(pair._1(), pair._2(), spilled));
         };
-        return joined.rdd().retag(InternalRow.class);
-    }
-
-    private static JavaRDD<InternalRow> rowsOf(SparkPlan plan) {
-        return JavaRDD.fromRDD(plan.execute(), ClassTag.apply(InternalRow.class));
+        return joined.map(batch -> {
+                    rows.add(batch.numRows());
+                    return batch;
+                })
+                .rdd();
     }
 
     /** Each partition as one element, which is made and used within one task. */
-    private static JavaRDD<Iterator<InternalRow>> partitions(JavaRDD<InternalRow> rows) {
-        return rows.mapPartitions(partition -> List.of(partition).iterator());
+    private static JavaRDD<Iterator<HeapBatch>> partitions(JavaRDD<HeapBatch> batches) {
+        return batches.mapPartitions(partition -> List.of(partition).iterator());
     }
 
     @Override
@@ -92,26 +94,5 @@ public abstract class RabbetExec extends SparkPlan {
     @Override
     public Seq<SparkPlan> children() {
         return Seqs.seq(List.of(left, right));
-    }
-
-    @Override
-    public int productArity() {
-        return arguments().size();
-    }
-
-    @Override
-    public Object productElement(int position) {
-        return arguments().get(position);
-    }
-
-    @Override
-    public boolean canEqual(Object other) {
-        return other instanceof RabbetExec;
-    }
-
-    @Override
-    @SuppressWarnings("EqualsHashCode") // Spark's hash is of the same arguments.
-    public boolean equals(Object other) {
-        return other instanceof RabbetExec join && arguments().equals(join.arguments());
     }
 }

@@ -1,7 +1,10 @@
 package dev.rabbet.spark.plan;
+import dev.rabbet.spark.column.Seqs;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import java.util.stream.IntStream;
+
 
 import dev.rabbet.spark.task.JoinTask;
-import dev.rabbet.spark.task.Seqs;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -22,7 +25,7 @@ import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /**
- * A join that runs on the engine. It makes the promises of the operator that it stands for, and needs no sorted input.
+ * One of Spark's own joins. It makes the promises of the operator that it stands for, and needs no sorted input.
  */
 public final class RabbetJoinExec extends RabbetExec {
     private static final long serialVersionUID = 1L;
@@ -34,9 +37,10 @@ public final class RabbetJoinExec extends RabbetExec {
     final BuildSide buildSide;
     final Option<Expression> condition;
     private final boolean isSkewJoin;
+    private final List<Integer> unread;
     private transient @Nullable SparkPlan original;
 
-    public RabbetJoinExec(
+    RabbetJoinExec(
             Layout layout,
             Seq<Expression> leftKeys,
             Seq<Expression> rightKeys,
@@ -47,6 +51,22 @@ public final class RabbetJoinExec extends RabbetExec {
             SparkPlan left,
             SparkPlan right,
             boolean isSkewJoin) {
+        this(layout, leftKeys, rightKeys, asOf, joinType, buildSide, condition, left, right, isSkewJoin, List.of());
+    }
+
+    /** It leaves out the columns of Spark's operator whose positions are {@code unread}. */
+    public RabbetJoinExec(
+            Layout layout,
+            Seq<Expression> leftKeys,
+            Seq<Expression> rightKeys,
+            Option<Expression> asOf,
+            JoinType joinType,
+            BuildSide buildSide,
+            Option<Expression> condition,
+            SparkPlan left,
+            SparkPlan right,
+            boolean isSkewJoin,
+            List<Integer> unread) {
         super(layout, left, right);
         this.leftKeys = leftKeys;
         this.rightKeys = rightKeys;
@@ -55,6 +75,7 @@ public final class RabbetJoinExec extends RabbetExec {
         this.buildSide = buildSide;
         this.condition = condition;
         this.isSkewJoin = isSkewJoin;
+        this.unread = unread;
     }
 
     /** Spark's operator for the same join, which is only asked about its input and output. */
@@ -96,7 +117,8 @@ public final class RabbetJoinExec extends RabbetExec {
 
     @Override
     public Seq<Attribute> output() {
-        return original().output();
+        List<Attribute> all = Seqs.list(original().output());
+        return Seqs.seq(IntStream.range(0, all.size()).filter(i -> !unread.contains(i)).mapToObj(all::get).toList());
     }
 
     @Override
@@ -114,19 +136,20 @@ public final class RabbetJoinExec extends RabbetExec {
         return original().requiredChildDistribution();
     }
 
+    /** The same join with only these of its columns. */
+    SparkPlan keeping(AttributeSet read) {
+        List<Attribute> all = Seqs.list(original().output());
+        return with(left, right, IntStream.range(0, all.size()).filter(i -> !read.contains(all.get(i))).boxed().toList());
+    }
+
     @Override
     public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
+        return with(children.apply(0), children.apply(1), unread);
+    }
+
+    private SparkPlan with(SparkPlan first, SparkPlan second, List<Integer> omitted) {
         return new RabbetJoinExec(
-                layout,
-                leftKeys,
-                rightKeys,
-                asOf,
-                joinType,
-                buildSide,
-                condition,
-                children.apply(0),
-                children.apply(1),
-                isSkewJoin);
+                layout, leftKeys, rightKeys, asOf, joinType, buildSide, condition, first, second, isSkewJoin, omitted);
     }
 
     @Override
@@ -136,11 +159,11 @@ public final class RabbetJoinExec extends RabbetExec {
 
     @Override
     public scala.collection.Iterator<Object> stringArgs() {
-        return Seqs.seq(arguments().subList(1, arguments().size() - 1)).iterator();
+        return Seqs.seq(arguments().subList(1, arguments().size() - 2)).iterator();
     }
 
     @Override
     List<Object> arguments() {
-        return List.of(layout, leftKeys, rightKeys, asOf, joinType, buildSide, condition, left, right, isSkewJoin);
+        return List.of(layout, leftKeys, rightKeys, asOf, joinType, buildSide, condition, left, right, isSkewJoin, unread);
     }
 }

@@ -1,6 +1,7 @@
 package dev.rabbet.spark.plan;
+import dev.rabbet.spark.column.Seqs;
 
-import dev.rabbet.spark.task.Seqs;
+
 import dev.rabbet.spark.task.Task;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;

@@ -1,11 +1,15 @@
 package dev.rabbet.spark.plan;
+import org.apache.spark.sql.execution.ProjectExec;
+import dev.rabbet.spark.column.Seqs;
+import java.util.List;
+
 
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.joins.SortMergeAsOfJoinExec;
 import org.apache.spark.sql.execution.joins.SortMergeJoinExec;
 
-/** Puts the engine in the place of joins whose exchanges Spark has planned. */
+/** Puts the engine in the place of joins whose exchanges Spark has planned, and blocks in the place of those exchanges' rows. */
 public final class ReplaceJoins extends Rule<SparkPlan> {
     @Override
     public SparkPlan apply(SparkPlan plan) {
@@ -14,9 +18,18 @@ public final class ReplaceJoins extends Rule<SparkPlan> {
         if (node instanceof SortMergeJoinExec || node instanceof SortMergeAsOfJoinExec) {
             return node;
         }
-        SparkPlan replaced =
-                Candidates.replacing(node).map(SparkPlan.class::cast).orElse(node);
-        replaced.copyTagsFrom(node);
-        return replaced;
+        if (node instanceof ProjectExec project && project.child() instanceof RabbetJoinExec join) {
+            return node.withNewChildren(Seqs.seq(List.of(inPlaceOf(join, join.keeping(project.references())))));
+        }
+        SparkPlan replaced = Candidates.replacing(node).map(join -> inPlaceOf(node, join)).orElse(node);
+        return replaced instanceof RabbetExec
+                ? (SparkPlan) replaced.mapChildren(RabbetExchangeExec::replacing)
+                : replaced;
+    }
+
+    /** Adaptive execution finds an operator's logical plan by its tags. */
+    static SparkPlan inPlaceOf(SparkPlan old, SparkPlan replacement) {
+        replacement.copyTagsFrom(old);
+        return replacement;
     }
 }

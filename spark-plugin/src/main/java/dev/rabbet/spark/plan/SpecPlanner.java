@@ -1,4 +1,10 @@
 package dev.rabbet.spark.plan;
+import dev.rabbet.spark.column.Seqs;
+import dev.rabbet.spark.column.Encoding;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.NullType;
+import java.time.Duration;
+
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rabbet.engine.Analysis;
@@ -11,8 +17,6 @@ import dev.rabbet.engine.source.Splits;
 import dev.rabbet.engine.source.TableSource;
 import dev.rabbet.engine.spec.JsonObject;
 import dev.rabbet.engine.table.Catalog;
-import dev.rabbet.spark.task.Encoding;
-import dev.rabbet.spark.task.Seqs;
 import dev.rabbet.spark.task.SpecTask;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -125,7 +129,7 @@ public final class SpecPlanner {
         return join.keys().stream()
                 .filter(key -> {
                     DataType type = side("left").schema().apply(key.left()).dataType();
-                    return Encoding.of(type).isPresent()
+                    return Encoding.isComparable(type)
                             && type.equals(
                                     side("right").schema().apply(key.right()).dataType());
                 })
@@ -139,7 +143,7 @@ public final class SpecPlanner {
         LogicalPlan right = narrowed("right");
         StructType output = output();
         SpecPlan plan = new SpecPlan(
-                new SpecTask(spec.toString(), left.schema(), right.schema(), buildsRight, output, result.toJson()),
+                new SpecTask(spec.toString(), padded("left", left), padded("right", right), buildsRight, result.toJson()),
                 layout,
                 keys.stream().map(key -> left.schema().fieldIndex(key.left())).toList(),
                 keys.stream().map(key -> right.schema().fieldIndex(key.right())).toList());
@@ -149,7 +153,7 @@ public final class SpecPlanner {
         return Dataset$.MODULE$.ofRows(side("left").sparkSession(), joined).toDF(output.fieldNames());
     }
 
-    /** With nulls for the columns that the join does not need. They keep their names, which decide suffixes. */
+    /** Without the columns that the join does not need, or that can hold only nulls. */
     private LogicalPlan narrowed(String name) {
         List<String> needed = new ArrayList<>(
                 Objects.requireNonNull(analysis.tables().get(name)).read());
@@ -159,15 +163,20 @@ public final class SpecPlanner {
                 .forEach(origin -> needed.add(origin.column()));
         LogicalPlan plan = side(name).queryExecution().analyzed();
         List<NamedExpression> columns = Seqs.list(plan.output()).stream()
-                .map(column -> needed.contains(column.name()) ? column : nulls(column.name()))
+                .filter(column -> needed.contains(column.name()) && !(column.dataType() instanceof NullType))
+                .map(NamedExpression.class::cast)
                 .toList();
         return new Project(Seqs.seq(columns), plan);
     }
 
-    private static NamedExpression nulls(String name) {
-        Expression none = new Literal(null, DataTypes.NullType);
-        return new Alias(
-                none, name, NamedExpression.newExprId(), Seqs.seq(List.of()), Option.empty(), Seqs.seq(List.of()));
+    /** With columns of nulls for those that were left out, as their names decide suffixes. */
+    private StructType padded(String name, LogicalPlan narrowed) {
+        List<String> sent = List.of(narrowed.schema().fieldNames());
+        return new StructType(Arrays.stream(side(name).schema().fields())
+                .map(field -> sent.contains(field.name())
+                        ? field
+                        : DataTypes.createStructField(field.name(), DataTypes.NullType, true))
+                .toArray(StructField[]::new));
     }
 
     /** A column that is copied keeps its Spark type, which may say more than Arrow's. */

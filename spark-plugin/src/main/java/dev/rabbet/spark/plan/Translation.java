@@ -1,12 +1,20 @@
 package dev.rabbet.spark.plan;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.catalyst.expressions.Not;
+import dev.rabbet.spark.column.Seqs;
+import dev.rabbet.spark.column.Encoding;
+import java.util.stream.IntStream;
+import java.util.Optional;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rabbet.spark.task.Encoding;
 import dev.rabbet.spark.task.JoinTask;
-import dev.rabbet.spark.task.JoinTask.Shape;
 import dev.rabbet.spark.task.Operand;
-import dev.rabbet.spark.task.Seqs;
 import dev.rabbet.spark.task.Side;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,8 +45,8 @@ import org.jspecify.annotations.Nullable;
  * {@code a.k = b.k AND a.t BETWEEN b.t AND b.t + 5 AND a.s LIKE b.s} becomes:
  *
  * <pre>
- * Spark computes   streamed_0 = a.k, streamed_1 = a.t;  built_0 = b.k, built_1 = b.t, built_2 = b.t + 5
- * the engine joins on streamed_0 = built_0, where streamed_1 >= built_1 AND streamed_1 <= built_2
+ * Spark computes   built_3 = b.t + 5, after the columns k, t and s of each side
+ * the engine joins on streamed_0 = built_0, where streamed_1 >= built_1 AND streamed_1 <= built_3
  * Spark tests      the whole condition on those pairs, as LIKE is left over: the residual
  * </pre>
  */
@@ -50,6 +58,8 @@ final class Translation {
     private final String how;
     private boolean hasResidual;
     private boolean hasRange;
+    /** Of the spec's columns: true of a row that is a pair. Only if some bound may fail. */
+    private @Nullable String pairTest;
 
     Translation(RabbetJoinExec join) {
         this.join = join;
@@ -96,25 +106,24 @@ final class Translation {
         if (join.layout == Layout.BROADCAST || join.layout == Layout.CARTESIAN) {
             requireGainOverNestedLoop();
         }
-        Side streaming = streamed.side();
-        Side building = built.side();
-        Shape shape = shape();
-        (switch (shape) {
-                    case STREAMED_THEN_BUILT -> List.of(streaming.rowColumn(), building.rowColumn());
-                    case BUILT_THEN_STREAMED -> List.of(building.rowColumn(), streaming.rowColumn());
-                    case STREAMED -> List.of(streaming.rowColumn());
-                    case STREAMED_THEN_VERDICT -> List.of(streaming.rowColumn(), "mark");
-                })
-                .forEach(spec.putArray("select")::add);
-        return new JoinTask(spec.toString(), streaming, building, shape, condition, hasResidual);
-    }
-
-    private Shape shape() {
-        return switch (how) {
-            case "semi", "anti" -> Shape.STREAMED;
-            case "mark" -> Shape.STREAMED_THEN_VERDICT;
-            default -> join.buildsRight() ? Shape.STREAMED_THEN_BUILT : Shape.BUILT_THEN_STREAMED;
-        };
+        List<Attribute> selected = new ArrayList<>(Seqs.list(join.output()));
+        Expression retest = hasResidual || pairTest != null ? condition : null;
+        if (retest != null) {
+            Seqs.list(retest.references().toSeq()).stream().filter(column -> !join.outputSet().contains(column)).forEach(selected::add);
+        }
+        ArrayNode select = spec.putArray("select");
+        selected.forEach(column -> select.add(streamed.find(column).or(() -> built.find(column)).orElse("mark")));
+        if (retest != null && !how.equals("inner")) {
+            Attribute paired = DataTypeUtils.toAttribute(DataTypes.createStructField("paired", DataTypes.BooleanType, true));
+            selected.add(paired);
+            select.add(pairTest + " AS paired");
+            retest = new Or(new Not(paired), retest);
+        } else if (selected.isEmpty()) {
+            // Only the number of rows counts, but a spec must select something.
+            select.add(Side.column(streamed.name, 0));
+        }
+        return new JoinTask(
+                spec.toString(), streamed.side(), built.side(), selected, join.output().size(), retest, hasResidual);
     }
 
     private void addKeys() {
@@ -166,8 +175,12 @@ final class Translation {
                     .orElse(null);
             if (term != null) {
                 long passing = term.isLess() ? Long.MIN_VALUE : Long.MAX_VALUE;
-                terms.add(streamed.addBound(term.streamed(), passing) + " " + term.sign() + " "
-                        + built.addBound(term.built(), ~passing));
+                String one = streamed.addBound(term.streamed(), passing);
+                String other = built.addBound(term.built(), ~passing);
+                terms.add(one + " " + term.sign() + " " + other);
+                if (term.mayFail()) {
+                    pairTest = one + " IS NOT NULL AND " + other + " IS NOT NULL";
+                }
                 hasRange |= term.isInequality();
             } else if (showsPairs && how.equals("inner")) {
                 hasResidual = true;
@@ -180,7 +193,7 @@ final class Translation {
         }
     }
 
-    private static Stream<Expression> conjuncts(Expression test) {
+    static Stream<Expression> conjuncts(Expression test) {
         return test instanceof And and ? Stream.concat(conjuncts(and.left()), conjuncts(and.right())) : Stream.of(test);
     }
 
@@ -194,40 +207,52 @@ final class Translation {
         }
     }
 
-    /** The values that Spark computes for one side. Each method returns the name of the value's column. */
+    /** One side's columns, and the values that Spark computes for it. Each method returns the name of a column. */
     private static final class Operands {
         private final String name;
         private final SparkPlan plan;
+        private final List<Attribute> columns;
         private final List<Operand> operands = new ArrayList<>();
 
         Operands(String name, SparkPlan plan) {
             this.name = name;
             this.plan = plan;
+            columns = Seqs.list(plan.output());
+        }
+
+        Optional<String> find(Expression value) {
+            return IntStream.range(0, columns.size())
+                    .filter(i -> value instanceof Attribute column && column.exprId().equals(columns.get(i).exprId()))
+                    .mapToObj(i -> Side.column(name, i))
+                    .findFirst();
         }
 
         String add(Expression value) {
-            return append(value, null);
+            return add(value, null);
+        }
+
+        String addBound(Expression value, long passing) {
+            return add(value, Comparison.mayFail(value) ? passing : null);
         }
 
         /** Two bounds on one value share its column, which is how the engine knows that they are a range. */
-        String addBound(Expression value, long passing) {
-            Long onFailure = Comparison.mayFail(value) ? passing : null;
+        private String add(Expression value, @Nullable Long onFailure) {
+            Optional<String> column = find(value);
+            if (column.isPresent() && !Encoding.of(value.dataType()).isFloat()) {
+                return column.get();
+            }
             for (int i = 0; i < operands.size(); i++) {
                 Operand known = operands.get(i);
                 if (known.value().semanticEquals(value) && Objects.equals(known.onFailure(), onFailure)) {
-                    return Side.operandColumn(name, i);
+                    return Side.column(name, columns.size() + i);
                 }
             }
-            return append(value, onFailure);
-        }
-
-        private String append(Expression value, @Nullable Long onFailure) {
-            operands.add(new Operand(value, Encoding.of(value.dataType()).orElseThrow(), onFailure));
-            return Side.operandColumn(name, operands.size() - 1);
+            operands.add(new Operand(value, onFailure));
+            return Side.column(name, columns.size() + operands.size() - 1);
         }
 
         Side side() {
-            return new Side(name, Seqs.list(plan.output()), List.copyOf(operands));
+            return new Side(name, columns, List.copyOf(operands));
         }
     }
 }

@@ -1,33 +1,59 @@
 package dev.rabbet.spark.task;
-
+import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.arrow.BatchDecoder;
-import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.memory.MemoryPool;
+import dev.rabbet.spark.column.HeapWords;
+import org.apache.spark.sql.types.StructType;
 import dev.rabbet.engine.memory.Scope;
-import dev.rabbet.engine.table.ReaderFeed;
-import java.util.Iterator;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.spark.sql.types.NullType;
+import org.apache.arrow.vector.types.pojo.Field;
+import dev.rabbet.engine.column.NullColumn;
 import org.apache.arrow.vector.VectorUnloader;
-import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
-import org.apache.arrow.vector.types.pojo.Schema;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.execution.arrow.ArrowWriter;
 import org.jspecify.annotations.Nullable;
+import java.util.Iterator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import dev.rabbet.spark.column.Encoding;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.types.StructField;
+import dev.rabbet.engine.table.ReaderFeed;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import dev.rabbet.engine.column.Batch;
+import dev.rabbet.spark.column.HeapBatch;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.Arrays;
+import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
+import org.apache.spark.sql.execution.arrow.ArrowWriter;
+
 
 /** Rows as columns of their own types, for a spec, which may compute with any of them. */
 final class ArrowBatches implements Batches, AutoCloseable {
     private final String name;
-    private final Iterator<InternalRow> input;
+    private final Schema schema;
+    private final Iterator<HeapBatch> input;
     private final VectorSchemaRoot root;
-    private final ArrowWriter writer;
+    private final @Nullable ArrowWriter writer;
+    private @Nullable HeapBatch batch;
 
-    ArrowBatches(String name, Schema schema, Iterator<InternalRow> input, BufferAllocator allocator) {
+    /** The input lacks the type's columns of nulls. */
+    ArrowBatches(String name, StructType type, Iterator<HeapBatch> input, BufferAllocator allocator) {
         this.name = name;
         this.input = input;
-        root = VectorSchemaRoot.create(schema, allocator);
-        writer = ArrowWriter.create(root);
+        schema = SpecTask.arrowSchema(type);
+        root = VectorSchemaRoot.create(
+                new Schema(schema.getFields().stream().filter(field -> !isAbsent(field)).toList()), allocator);
+        boolean needsSpark = Arrays.stream(type.fields())
+                .map(StructField::dataType)
+                .filter(column -> !(column instanceof NullType))
+                .map(Encoding::of)
+                .anyMatch(encoding -> encoding == Encoding.PACKED || encoding == Encoding.WIDE_DECIMAL);
+        writer = needsSpark ? ArrowWriter.create(root) : null;
+    }
+
+    private static boolean isAbsent(Field field) {
+        return field.getType() instanceof ArrowType.Null;
     }
 
     @Override
@@ -37,31 +63,57 @@ final class ArrowBatches implements Batches, AutoCloseable {
 
     @Override
     public Schema schema() {
-        return root.getSchema();
+        return schema;
     }
 
     @Override
     public int read() {
-        writer.reset();
-        int rows = 0;
-        for (long bytes = 0; rows < MOST_ROWS && bytes < MOST_BYTES && input.hasNext(); rows++) {
-            InternalRow row = input.next();
-            writer.write(row);
-            bytes = row instanceof UnsafeRow unsafe ? bytes + unsafe.getSizeInBytes() : writer.sizeInBytes();
+        if (!input.hasNext()) {
+            batch = null;
+            return 0;
         }
-        writer.finish();
-        return rows;
+        batch = input.next();
+        if (writer != null) {
+            writer.reset();
+            for (int row = 0; row < batch.numRows(); row++) {
+                writer.write(batch.getRow(row));
+            }
+            writer.finish();
+        }
+        return batch.numRows();
     }
 
     @Override
     public @Nullable Batch finish(MemoryPool pool) {
-        if (root.getRowCount() == 0) {
+        if (batch == null) {
             return null;
         }
-        try (Scope scope = pool.scope();
-                BatchDecoder decoder = new BatchDecoder(schema(), pool);
-                ArrowRecordBatch batch = new VectorUnloader(root).getRecordBatch()) {
-            return decoder.decode(ReaderFeed.copy(batch, scope));
+        int rows = batch.numRows();
+        try (Scope scope = pool.scope()) {
+            Iterator<Column> present = (writer == null ? exported(batch, scope) : written(pool, scope)).iterator();
+            List<Column> columns = new ArrayList<>();
+            for (Field field : schema.getFields()) {
+                columns.add(isAbsent(field) ? NullColumn.of(rows, scope) : present.next());
+            }
+            return Batch.holding(rows, columns, scope.fork());
+        }
+    }
+
+    private static List<Column> exported(HeapBatch batch, Scope scope) {
+        return IntStream.range(0, batch.numCols())
+                .mapToObj(batch::column)
+                .map(column -> column instanceof HeapWords words
+                        ? words.exportedAsArrow(batch.numRows(), scope)
+                        : column.exported(batch.numRows(), scope))
+                .toList();
+    }
+
+    private List<Column> written(MemoryPool pool, Scope scope) {
+        try (BatchDecoder decoder = new BatchDecoder(root.getSchema(), pool);
+                ArrowRecordBatch message = new VectorUnloader(root).getRecordBatch()) {
+            Batch decoded = decoder.decode(ReaderFeed.copy(message, scope));
+            scope.adopt(decoded.scope());
+            return decoded.columns();
         }
     }
 

@@ -7,9 +7,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One side's rows, as the batches of one of the engine's tables. */
 interface Batches {
-    int MOST_ROWS = 1 << 14;
-    int MOST_BYTES = 1 << 20;
-
     String name();
 
     Schema schema();

@@ -11,4 +11,4 @@ import org.jspecify.annotations.Nullable;
  *     those pairs through. Spark's own condition then tests them, and so raises the error only if it would have
  */
 public record Operand(
-        Expression value, Encoding encoding, @Nullable Long onFailure) implements Serializable {}
+        Expression value, @Nullable Long onFailure) implements Serializable {}

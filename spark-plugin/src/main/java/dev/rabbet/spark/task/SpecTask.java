@@ -1,4 +1,7 @@
 package dev.rabbet.spark.task;
+import dev.rabbet.spark.column.HeapBatch;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -16,10 +19,11 @@ import org.apache.spark.util.TaskCompletionListener;
  * What each task of a caller's own spec is sent.
  *
  * @param spec whose tables are called {@code left} and {@code right}
- * @param result the engine's schema for {@code output}, as JSON
+ * @param left like {@code right}, has the null type for each column that the spec does not need, and that is not sent
+ * @param result the engine's schema for it, as JSON
  */
 public record SpecTask(
-        String spec, StructType left, StructType right, boolean buildsRight, StructType output, String result)
+        String spec, StructType left, StructType right, boolean buildsRight, String result)
         implements Task {
 
     public static Schema arrowSchema(StructType type) {
@@ -27,8 +31,7 @@ public record SpecTask(
     }
 
     @Override
-    public Iterator<InternalRow> run(
-            Iterator<InternalRow> streamedRows, Iterator<InternalRow> builtRows, SQLMetric rows, SQLMetric spilled) {
+    public Iterator<ColumnarBatch> run(Iterator<HeapBatch> streamedRows, Iterator<HeapBatch> builtRows, SQLMetric spilled) {
         Requirements.check("executor");
         TaskContext context = TaskContext.get();
         BufferAllocator allocator =
@@ -37,14 +40,14 @@ public record SpecTask(
         ArrowBatches built = closedWith(context, batches(!buildsRight, builtRows, allocator));
         EngineRun run = new EngineRun(spec, streamed, built, context, spilled);
         try {
-            return closedWith(context, new ArrowRows(run, Schema.fromJSON(result), output, allocator, rows));
+            return closedWith(context, new ArrowResult(run, Schema.fromJSON(result), allocator)).batches();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    private ArrowBatches batches(boolean isLeft, Iterator<InternalRow> rows, BufferAllocator allocator) {
-        return new ArrowBatches(isLeft ? "left" : "right", arrowSchema(isLeft ? left : right), rows, allocator);
+    private ArrowBatches batches(boolean isLeft, Iterator<HeapBatch> rows, BufferAllocator allocator) {
+        return new ArrowBatches(isLeft ? "left" : "right", isLeft ? left : right, rows, allocator);
     }
 
     /** Spark closes the last first. */

@@ -1,4 +1,7 @@
 package dev.rabbet.spark.task;
+import dev.rabbet.spark.column.HeapBatch;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+
 
 import java.io.Serializable;
 import java.util.Iterator;
@@ -8,6 +11,5 @@ import org.apache.spark.sql.execution.metric.SQLMetric;
 /** What each task of a join is sent. */
 public interface Task extends Serializable {
     /** Joins one partition of each side. Whatever it holds is freed when the task ends, at the latest. */
-    Iterator<InternalRow> run(
-            Iterator<InternalRow> streamedRows, Iterator<InternalRow> builtRows, SQLMetric rows, SQLMetric spilled);
+    Iterator<ColumnarBatch> run(Iterator<HeapBatch> streamedRows, Iterator<HeapBatch> builtRows, SQLMetric spilled);
 }

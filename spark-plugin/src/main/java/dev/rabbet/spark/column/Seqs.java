@@ -1,4 +1,4 @@
-package dev.rabbet.spark.task;
+package dev.rabbet.spark.column;
 
 import java.util.List;
 import scala.collection.immutable.Seq;

@@ -1,0 +1,66 @@
+package dev.rabbet.spark.task;
+import org.apache.spark.sql.vectorized.ArrowColumnVector;
+import org.jspecify.annotations.Nullable;
+import java.util.Iterator;
+import dev.rabbet.engine.column.Batch;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.FieldVector;
+import java.io.IOException;
+import org.apache.arrow.memory.BufferAllocator;
+import java.io.UncheckedIOException;
+import org.apache.arrow.vector.types.pojo.Schema;
+import dev.rabbet.spark.column.Pulled;
+import dev.rabbet.engine.arrow.LendingReader;
+import java.util.stream.Stream;
+
+
+/** A spec's result as Spark's batches. */
+final class ArrowResult extends LendingReader {
+    private final EngineRun run;
+
+    ArrowResult(EngineRun run, Schema schema, BufferAllocator allocator) {
+        super(schema, allocator);
+        this.run = run;
+    }
+
+    @Override
+    protected @Nullable Batch take() throws IOException {
+        // The engine must have its memory back by the time that it ends.
+        getVectorSchemaRoot().getFieldVectors().forEach(FieldVector::clear);
+        Batch batch = run.next();
+        return batch == null ? null : batch.share();
+    }
+
+    Iterator<ColumnarBatch> batches() {
+        return new Pulled<>() {
+            @Override
+            protected @Nullable ColumnarBatch pull() {
+                try {
+                    if (!loadNextBatch()) {
+                        return null;
+                    }
+                    VectorSchemaRoot root = getVectorSchemaRoot();
+                    Stream<ColumnVector> columns = root.getFieldVectors().stream().map(Lent::new);
+                    return new ColumnarBatch(columns.toArray(ColumnVector[]::new), root.getRowCount());
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            }
+        };
+    }
+
+    @Override
+    protected void closeReadSource() {}
+
+    /** The vector is loaded again for the next batch, so Spark must not close it. */
+    private static final class Lent extends ArrowColumnVector {
+        Lent(FieldVector vector) {
+            super(vector);
+        }
+
+        @Override
+        public void close() {}
+    }
+}

@@ -46,6 +46,13 @@ def fetch(folder: Path, scale: str) -> zipfile.Path:
     return zipfile.Path(next(folder.glob("*.jar")), "io/trino/tpch/queries/")
 
 
+def text_of(queries: zipfile.Path, number: int) -> str:
+    text = (queries / f"q{number}.sql").read_text()
+    for pattern, replacement in TRINO_SPELLINGS:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
 def measure(query: Callable[[], Any]) -> tuple[float, pa.Table]:
     warm = time.perf_counter() + WARM_UP_SECONDS
     seconds: list[float] = []
@@ -80,9 +87,7 @@ def main() -> None:
             peer.read_parquet(str(file)).create(file.stem)
         print("| query | DuckDB | Rabbet | lead |\n|---|--:|--:|--:|")
         for number in asked.numbers or range(1, 23):
-            text = (queries / f"q{number}.sql").read_text()
-            for pattern, replacement in TRINO_SPELLINGS:
-                text = re.sub(pattern, replacement, text)
+            text = text_of(queries, number)
             peers_time, wanted = measure(partial(lambda sql: peer.sql(sql).to_arrow_table(), text))
             our_time, answer = measure(partial(client.sql, text, output="pyarrow"))
             if not agree(answer, wanted):

@@ -1,5 +1,6 @@
 """Tables spread over two real servers."""
 
+from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -10,6 +11,8 @@ from pyspark.sql import functions as sql
 
 import rabbet
 from rabbet import _hash, shards
+from rabbet._address import Address
+from rabbet._connection import Connection
 from support.spark import rows_of
 
 
@@ -21,11 +24,13 @@ def reopen(servers, name):
     return shards.open([one.url for one in servers], name, token=[one.token for one in servers])
 
 
-def buckets(*columns):
-    return _hash.buckets(columns, len(columns[0]), 1 << 32).tolist()
+@pytest.fixture
+def buckets(servers):
+    with closing(Connection(Address.of(servers[0].url, servers[0].token))) as connection:
+        yield lambda *columns, count=1 << 32: _hash.buckets(connection, columns, len(columns[0]), count).tolist()
 
 
-def test_the_hash_never_changes():
+def test_the_hash_never_changes(buckets):
     """Tables on disk were routed by these numbers. The reference is the definition, in plain integers."""
 
     def mixed(word):
@@ -78,7 +83,7 @@ TEXTS = pa.array(["", None, "a", "a much longer text", "a"])
         (pa.array([[9], [1, 2], None])[1:], pa.array([[1.0, 2.0], None], pa.list_(pa.float64(), 2))),
     ],
 )
-def test_equal_values_hash_alike(one, other):
+def test_equal_values_hash_alike(buckets, one, other):
     assert buckets(one) == buckets(other)
 
 
@@ -120,8 +125,8 @@ def test_tables_sharded_alike_join_in_place(spark, servers):
     assert (found["read"], found["joined"]) == (found["written"], found["own"])
 
 
-def test_a_key_on_two_shards_shows_once(spark, servers):
-    low, high = (_hash.buckets([pa.array(range(9))], 9, 2).tolist().index(shard) for shard in (0, 1))
+def test_a_key_on_two_shards_shows_once(spark, servers, buckets):
+    low, high = (buckets(pa.array(range(9)), count=2).index(shard) for shard in (0, 1))
     rows = [
         ("newer on low", low, 2, False),
         ("newer on low", high, 1, False),

@@ -172,9 +172,10 @@ class ShardedTable:
             if column not in table.column_names:
                 raise InvalidRequestError(f'the rows have no column "{column}", by which "{self.name}" is sharded')
         routed: list[list[pa.RecordBatch]] = [[] for _ in self.servers]
-        for batch in table.to_batches():
-            for number, rows in _hash.split(batch, self.shard_by, len(self.servers)):
-                routed[number].append(rows)
+        with contextlib.closing(self.connect(0)) as connection:
+            for batch in table.to_batches():
+                for number, rows in _hash.split(connection, batch, self.shard_by, len(self.servers)):
+                    routed[number].append(rows)
         return [pa.Table.from_batches(batches, table.schema) for batches in routed]
 
     def _checked(self, number: int, connection: Connection) -> Connection:

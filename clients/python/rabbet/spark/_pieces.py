@@ -4,7 +4,7 @@ Spark's cost for a shuffle is mostly by the row, so it moves pieces for little m
 """
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
@@ -12,8 +12,10 @@ from pyspark import TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql.types import BinaryType, BooleanType, LongType, StructField, StructType
 
+from rabbet import _hash
 from rabbet._flight_streams import chunks
 from rabbet.spark._batches import Batches, arrow_schema, conformed, mapped, numbered
+from rabbet.spark._servers import Servers
 
 Routed: TypeAlias = Iterator[tuple[int, pa.RecordBatch]]
 Route: TypeAlias = Callable[[pa.RecordBatch], Routed]
@@ -45,6 +47,11 @@ class Piece(NamedTuple):
 
 def to_first_cell(batch: pa.RecordBatch) -> Routed:
     yield 0, batch
+
+
+def by_hash(servers: Servers, keys: Sequence[str], count: int, batch: pa.RecordBatch) -> Routed:
+    with servers.from_task() as connection:
+        return _hash.split(connection, batch, keys, count)
 
 
 def pack(frame: DataFrame, route: Route, *, is_streamed: bool) -> DataFrame:

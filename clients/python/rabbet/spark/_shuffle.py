@@ -17,6 +17,7 @@ from rabbet.spark import _pieces, _time_ranges
 from rabbet.spark._analysis import SIDES, Side
 from rabbet.spark._batches import Batches, mapped
 from rabbet.spark._pieces import Piece, Route, Routed
+from rabbet.spark._servers import Servers
 from rabbet.spark._task import Task
 
 Grouping: TypeAlias = Callable[[Iterator[Piece]], Iterable[Iterable[Piece]]]
@@ -49,16 +50,17 @@ def by_grid(frames: dict[Side, DataFrame], task: Task, partitions: int, output: 
     """Cuts each side that can be cut into stripes, and joins every stripe of one with every stripe of the other."""
     across, down = (1 if task.join.needs_whole(side) else max(math.isqrt(partitions), 2) for side in SIDES)
     grid = np.arange(across * down).reshape(across, down)
-    pieces = _packed(
-        frames, task, {"left": partial(_to_stripes, grid.tolist()), "right": partial(_to_stripes, grid.T.tolist())}
-    )
+    stripes = partial(_to_stripes, task.servers)
+    pieces = _packed(frames, task, {"left": partial(stripes, grid.tolist()), "right": partial(stripes, grid.T.tolist())})
     return _joined(_sorted(pieces), task, "cartesian", _each_cell, output)
 
 
-def _to_stripes(stripes: list[list[int]], batch: pa.RecordBatch) -> Routed:
+def _to_stripes(servers: Servers, stripes: list[list[int]], batch: pa.RecordBatch) -> Routed:
     # By content, not by position: a retried task may get its rows in another order.
     columns = [values for values in batch.columns if not pa.types.is_interval(values.type)]
-    for stripe, rows in _hash.grouped(batch, _hash.buckets(columns, batch.num_rows, len(stripes))):
+    with servers.from_task() as connection:
+        numbers = _hash.buckets(connection, columns, batch.num_rows, len(stripes))
+    for stripe, rows in _hash.grouped(batch, numbers):
         for cell in stripes[stripe]:
             yield cell, rows
 
@@ -66,7 +68,7 @@ def _to_stripes(stripes: list[list[int]], batch: pa.RecordBatch) -> Routed:
 def _by_keys(frames: dict[Side, DataFrame], task: Task, partitions: int) -> DataFrame:
     count = CELLS_FOR_A_PARTITION * partitions
     return _packed(
-        frames, task, {side: partial(_hash.split, keys=task.join.key_columns(side), count=count) for side in SIDES}
+        frames, task, {side: partial(_pieces.by_hash, task.servers, task.join.key_columns(side), count) for side in SIDES}
     )
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from rabbet import _hash
 from rabbet._connection import Connection
 from rabbet._flight_streams import Exchange
 from rabbet._json import STREAM, Json
@@ -61,7 +60,7 @@ def with_steps(
         return mapped(numbered(frame), "side", run, output)
     cells = CELLS_FOR_A_PARTITION * Settings.of(frame.sparkSession).partitions
     by = steps["dedupe"]["by"]
-    route = partial(_hash.split, keys=[by] if isinstance(by, str) else by, count=cells)
+    route = partial(_pieces.by_hash, servers, [by] if isinstance(by, str) else by, cells)
     pieces = _pieces.pack(frame, route, is_streamed=True)
     pieces = (
         pieces.repartition(partitions, "cell") if partitions else pieces.repartition("cell")

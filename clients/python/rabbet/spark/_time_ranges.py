@@ -29,6 +29,7 @@ from rabbet.spark._task import Task
 
 _SAMPLE_EVERY = 64
 _MARGIN = 2.0**-44
+_NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
 def split(pieces: DataFrame, driving: DataFrame, task: Task, count: int) -> DataFrame:
@@ -63,9 +64,13 @@ def _bounds(times: DataFrame, count: int) -> DataFrame:
 
 def _positions(times: Any) -> NDArray[np.float64]:
     """Numbers as they are, and other times in nanoseconds. NaN for a time that has no partner."""
-    if not pa.types.is_temporal(times.type):
-        return _hash.as_doubles(times)
-    counts, length = _hash.ticks(times)
+    kind = times.type
+    if not pa.types.is_temporal(kind):
+        # Arrow's own cast from a decimal is not always the nearest.
+        numbers = times.cast(pa.string()) if pa.types.is_decimal(kind) else times
+        return np.asarray(numbers.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    length = 86_400 * 10**9 if pa.types.is_date32(kind) else _NANOSECONDS[getattr(kind, "unit", "ms")]
+    counts = times.view(pa.int32() if kind.bit_width == 32 else pa.int64()).fill_null(0).to_numpy()
     return np.where(times.is_null().to_numpy(zero_copy_only=False), np.nan, counts * float(length))
 
 

@@ -1,10 +1,12 @@
 package dev.rabbet.spark;
+import dev.rabbet.spark.task.SparkJvm;
+
+
 import dev.rabbet.spark.plan.RemoveTransitions;
 
 
 import dev.rabbet.spark.plan.JoinSelection;
 import dev.rabbet.spark.plan.ReplaceJoins;
-import dev.rabbet.spark.task.Requirements;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
@@ -16,7 +18,7 @@ import scala.runtime.BoxedUnit;
 public final class RabbetExtensions implements Function1<SparkSessionExtensions, BoxedUnit> {
     @Override
     public BoxedUnit apply(SparkSessionExtensions extensions) {
-        Requirements.check("driver");
+        SparkJvm.prepare("driver");
         extensions.injectPlannerStrategy(JoinSelection::new);
         extensions.injectQueryStagePrepRule(session -> new ReplaceJoins());
         extensions.injectColumnar(session -> new ColumnarRule() {

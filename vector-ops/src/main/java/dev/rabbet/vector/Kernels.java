@@ -8,7 +8,10 @@ import java.util.stream.Stream;
  * and else their scalar twins, until {@link #switchToSimd}. Twins give the same results, so they may change in mid-join.
  */
 public final class Kernels {
-    private static final boolean STARTS_SIMD = vectorBits() > 0;
+    /** A system property for a host whose JVM has the module from its start. If true, the first kernels are scalar. */
+    public static final String START_SCALAR = "rabbet.startScalar";
+
+    private static final boolean STARTS_SIMD = !Boolean.getBoolean(START_SCALAR) && vectorBits() > 0;
 
     // None is volatile: a thread that misses a change goes on with kernels that are as right.
     private static Hashing hashing = STARTS_SIMD ? Simd.hashing() : new Hashing();

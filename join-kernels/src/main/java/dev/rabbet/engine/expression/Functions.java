@@ -34,6 +34,7 @@ final class Functions {
         declare(Family.GENERAL, 2, 2, "nullif ifnull array_extract=list_extract=struct_extract");
         declare(Family.GENERAL, 3, 3, "if");
         declare(Family.GENERAL, 0, Limits.COLUMNS, "list_value=list_pack");
+        declare(Family.GENERAL, 2, Limits.COLUMNS, "shard_of");
         declare(Family.TEXT, 1, 1, "lower=lcase upper=ucase encode decode reverse strip_accents");
         declare(Family.TEXT, 1, 1, "length=len=char_length=character_length=array_length strlen");
         declare(Family.TEXT, 2, 2, "repeat");
@@ -145,6 +146,7 @@ final class Functions {
             case "list_value" -> NestedValues.list(operands);
             case "array_extract" -> NestedValues.extract(operands.getFirst(), operands.getLast());
             case "row" -> NestedValues.row(operands);
+            case "shard_of" -> ShardHash.call(operands);
             default -> throw new IllegalArgumentException(name);
         };
     }

@@ -1,4 +1,6 @@
 package dev.rabbet.spark.plan;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+
 import dev.rabbet.spark.column.Seqs;
 
 
@@ -28,6 +30,9 @@ import scala.collection.immutable.Seq;
 final class Candidates {
     private static final String ENABLED = "spark.rabbet.enabled";
 
+    /** Spark tests about this many pairs in the time that it takes to hand a row to the engine and search for it. */
+    private static final int FEW_ROWS = 32;
+
     private Candidates() {}
 
     /** None if it is no join, or is left to Spark; the log then says why. */
@@ -45,11 +50,22 @@ final class Candidates {
             }
             RabbetJoinExec join = candidate.get();
             var unused = join.task();
+            if (join.layout == Layout.BROADCAST && hasFewRows(join.built())) {
+                throw new LeftToSpark("Spark's loop over so few rows is faster than an index");
+            }
             return Optional.of(join);
         } catch (LeftToSpark reason) {
             reason.log(plan);
             return Optional.empty();
         }
+    }
+
+    /** An adaptive plan is made again once a side has been broadcast, and then knows its rows. */
+    private static boolean hasFewRows(SparkPlan side) {
+        if (side instanceof QueryStageExec stage && stage.isMaterialized()) {
+            return stage.getRuntimeStatistics().rowCount().exists(rows -> rows.longValue() <= FEW_ROWS);
+        }
+        return side.logicalLink().exists(plan -> plan.maxRows().exists(rows -> (long) rows <= FEW_ROWS));
     }
 
     static boolean isEnabled(SQLConf settings) {

@@ -57,7 +57,7 @@ final class Translation {
     private final Operands built;
     private final String how;
     private boolean hasResidual;
-    private boolean hasRange;
+    private int inequalities;
     /** Of the spec's columns: true of a row that is a pair. Only if some bound may fail. */
     private @Nullable String pairTest;
 
@@ -93,8 +93,7 @@ final class Translation {
             }
         }
         spec.put("left", streamed.name).put("right", built.name).put("how", how);
-        // Spark expects the streamed side's order, unless the built side's rows are kept too.
-        spec.put("order", how.equals("right") ? "any" : "left");
+        spec.put("order", join.outputOrdering().isEmpty() ? "any" : "left");
         addKeys();
         if (join.asOf.isDefined()) {
             addAsOf((BinaryComparison) join.asOf.get());
@@ -167,8 +166,7 @@ final class Translation {
     private void addCondition(Expression condition) {
         List<String> terms = new ArrayList<>();
         // Spark can test a pair again only if it sees the pair, and drop it only if no other row depends on that.
-        boolean showsPairs = join.layout != Layout.AS_OF
-                && Set.of("inner", "left", "right", "full").contains(how);
+        boolean showsPairs = listsPairs();
         for (Expression test : conjuncts(condition).toList()) {
             Comparison term = Comparison.of(test, streamed.plan.outputSet(), built.plan.outputSet())
                     .filter(found -> !found.mayFail() || (showsPairs && found.isInequality()))
@@ -181,7 +179,7 @@ final class Translation {
                 if (term.mayFail()) {
                     pairTest = one + " IS NOT NULL AND " + other + " IS NOT NULL";
                 }
-                hasRange |= term.isInequality();
+                inequalities += term.isInequality() ? 1 : 0;
             } else if (showsPairs && how.equals("inner")) {
                 hasResidual = true;
             } else {
@@ -193,17 +191,21 @@ final class Translation {
         }
     }
 
+    private boolean listsPairs() {
+        return join.layout != Layout.AS_OF && Set.of("inner", "left", "right", "full").contains(how);
+    }
+
     static Stream<Expression> conjuncts(Expression test) {
         return test instanceof And and ? Stream.concat(conjuncts(and.left()), conjuncts(and.right())) : Stream.of(test);
     }
 
     private void requireGainOverNestedLoop() {
-        if (!hasRange) {
+        if (inequalities == 0) {
             throw new LeftToSpark("it has no key, and no range that the engine can search");
         } else if (how.equals("right") || how.equals("full")) {
             throw new LeftToSpark("no one task knows which rows of the broadcast side have no partner");
-        } else if (built.plan.logicalLink().exists(side -> side.maxRows().exists(rows -> (long) rows <= 1))) {
-            throw new LeftToSpark("one row needs no index");
+        } else if (inequalities == 1 && join.layout == Layout.BROADCAST && listsPairs()) {
+            throw new LeftToSpark("one bound lets so many pairs through that Spark's loop is the faster");
         }
     }
 

@@ -29,7 +29,7 @@ public record JoinTask(
 
     @Override
     public Iterator<ColumnarBatch> run(Iterator<HeapBatch> streamedRows, Iterator<HeapBatch> builtRows, SQLMetric spilled) {
-        Requirements.check("executor");
+        SparkJvm.prepare("executor");
         OperandBatches streaming = new OperandBatches(streamed, streamedRows);
         OperandBatches building = new OperandBatches(built, builtRows);
         EngineRun run = new EngineRun(spec, streaming, building, TaskContext.get(), spilled);

@@ -32,7 +32,7 @@ public record SpecTask(
 
     @Override
     public Iterator<ColumnarBatch> run(Iterator<HeapBatch> streamedRows, Iterator<HeapBatch> builtRows, SQLMetric spilled) {
-        Requirements.check("executor");
+        SparkJvm.prepare("executor");
         TaskContext context = TaskContext.get();
         BufferAllocator allocator =
                 closedWith(context, ArrowUtils.rootAllocator().newChildAllocator("rabbet", 0, Long.MAX_VALUE));

@@ -1,14 +1,18 @@
 """Times a join on Rabbet against the ways to write it in plain Spark, in one session.
 
-    python bench/spark.py [--rows 10000000] [--runs 2] [--flight] [--data FOLDER] [WORKLOAD ...]
+    python bench/spark.py [--rows 10000000] [--scale 1] [--flight] [--data FOLDER] [WORKLOAD ...]
 
 Rabbet runs Spark's own SQL with the plugin on, or else `rabbet.spark.join`; its rivals run with the plugin off. Every
 way reads the same Parquet files and ends in one row of sums over all its columns, and those must agree. A time includes
-declaring the join, and is the best of its runs.
+declaring the join, and is the best of two runs, or of more if they are short.
+
+`tpch` runs TPC-H's 22 queries with the plugin on and off, and compares their rows. It needs what tpch.py does.
 """
 
 import argparse
+import math
 import os
+import statistics
 import sys
 import tempfile
 import threading
@@ -22,9 +26,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import tpch
 from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, Row, SparkSession
 
 import rabbet
 from rabbet.options import JoinOptions
@@ -38,6 +43,8 @@ FILES = 4
 PATIENCE = 1.1
 # A first run also compiles, and is given this many times as long.
 COLD = 1.3
+# A way is run again until it has had this long, as its first runs share the cores with the JVM's compilers.
+SECONDS = 8
 OVERLAP = "time <= stop AND time + 1000 * size >= start"
 
 
@@ -207,7 +214,7 @@ def timed(session: SparkSession, way: Callable[[], DataFrame], limit: float) -> 
         ended.set()
 
 
-def race(session: SparkSession, workload: Workload, runs: int, flight: bool) -> dict[str, tuple[float, bool]]:
+def race(session: SparkSession, workload: Workload, flight: bool) -> dict[str, tuple[float, bool]]:
     """Each way's best time, and whether it finished. The first rival, like Rabbet, is always left to finish."""
     results: dict[str, tuple[float, bool]] = {}
     answers = set()
@@ -215,8 +222,8 @@ def race(session: SparkSession, workload: Workload, runs: int, flight: bool) -> 
         session.conf.set("spark.rabbet.enabled", name == "Rabbet" and not flight)
         rivals = [seconds for other, (seconds, _) in results.items() if other != "Rabbet"]
         limit = PATIENCE * min(rivals) if rivals else 3600
-        attempts = [timed(session, way, limit * (COLD if runs > 1 else 1))]
-        while len(attempts) < runs and attempts[-1][1]:
+        attempts = [timed(session, way, limit * COLD + 1)]
+        while attempts[-1][1] and (len(attempts) < 2 or sum(seconds for seconds, _ in attempts) < SECONDS):
             attempts.append(timed(session, way, limit))
         answers |= {sums for _, sums in attempts if sums}
         results[name] = min([(seconds, True) for seconds, sums in attempts if sums], default=(attempts[0][0], False))
@@ -225,18 +232,61 @@ def race(session: SparkSession, workload: Workload, runs: int, flight: bool) -> 
     return results
 
 
+def report(name: str, results: dict[str, tuple[float, bool]]) -> None:
+    own = results.pop("Rabbet")[0]
+    print(f"{name}: Rabbet {own:.2f} s", flush=True)
+    for rival, (seconds, finished) in results.items():
+        over = "" if finished else "over "
+        print(f"    {rival}: {over}{seconds:.2f} s, {over}{seconds / own:.2f}x Rabbet's time", flush=True)
+
+
+def race_query(session: SparkSession, text: str) -> tuple[float, float, bool]:
+    """The best seconds with the plugin on and off, and whether it took any part. The two take turns at being first."""
+    best = {True: math.inf, False: math.inf}
+    answers: list[list[Row]] = []
+    plans = {}
+    end = time.perf_counter() + SECONDS / 2
+    while len(answers) < 4 or time.perf_counter() < end:
+        for enabled in (False, True) if len(answers) % 4 else (True, False):
+            session.conf.set("spark.rabbet.enabled", enabled)
+            start = time.perf_counter()
+            frame = session.sql(text)
+            answers.append(frame.collect())
+            best[enabled] = min(best[enabled], time.perf_counter() - start)
+            plans[enabled] = frame._jdf.queryExecution().executedPlan().toString()
+    if any(answer != answers[0] for answer in answers):
+        sys.exit(f"the answers differ for {text}")
+    return best[True], best[False], "Rabbet" in plans[True]
+
+
+def race_tpch(session: SparkSession, folder: Path, scale: str) -> None:
+    queries = tpch.fetch(folder, scale)
+    for file in folder.glob("*.parquet"):
+        session.read.parquet(str(file)).createOrReplaceTempView(file.stem)
+    speeds = []
+    for number in range(1, 23):
+        own, plain, is_taken = race_query(session, tpch.text_of(queries, number))
+        speeds.append(plain / own)
+        note = "" if is_taken else ", all left to Spark"
+        print(f"tpch {number}: on {own:.2f} s, off {plain:.2f} s, {speeds[-1]:.2f}x{note}", flush=True)
+    print(
+        f"tpch: from {min(speeds):.2f}x to {max(speeds):.2f}x, geometric mean {statistics.geometric_mean(speeds):.2f}x"
+    )
+
+
 def main() -> None:
+    names = [*WORKLOADS, "tpch"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {list(WORKLOADS)}; by default all")
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {names}; by default all")
     parser.add_argument("--rows", type=int, default=10_000_000, help="in each large table")
-    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--scale", default="1", help="of TPC-H, whose tables have 8.7 million rows at 1")
     parser.add_argument("--flight", action="store_true", help="time rabbet.spark.join without the plugin")
     parser.add_argument("--data", type=Path, help="keep the tables here, and use those that are here already")
     parser.add_argument("--master", default="local[*]", help="the files are local, so this must be too")
     arguments = parser.parse_args()
-    if unknown := set(arguments.workloads) - set(WORKLOADS):
+    if unknown := set(arguments.workloads) - set(names):
         parser.error(f"there is no workload {min(unknown)}")
-    chosen = {name: WORKLOADS[name] for name in arguments.workloads or WORKLOADS}
+    chosen = arguments.workloads or (list(WORKLOADS) if arguments.flight else names)
     # Spark would run its workers on the PATH's Python, which may lack Rabbet.
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     settings = {
@@ -257,13 +307,11 @@ def main() -> None:
             generate(folder, arguments.rows)
         for table in folder.iterdir():
             session.read.parquet(str(table)).createOrReplaceTempView(table.name)
-        for name, workload in chosen.items():
-            results = race(session, workload, arguments.runs, arguments.flight)
-            own = results.pop("Rabbet")[0]
-            print(f"{name}: Rabbet {own:.2f} s", flush=True)
-            for rival, (seconds, finished) in results.items():
-                over = "" if finished else "over "
-                print(f"    {rival}: {over}{seconds:.2f} s, {over}{seconds / own:.2f}x Rabbet's time", flush=True)
+        for name in chosen:
+            if name == "tpch":
+                race_tpch(session, Path(tempfile.mkdtemp(dir=temporary)), arguments.scale)
+            else:
+                report(name, race(session, WORKLOADS[name], arguments.flight))
 
 
 if __name__ == "__main__":

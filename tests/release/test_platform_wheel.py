@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import zipfile
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -15,6 +16,7 @@ import support.server
 from release.commands import ONLY_WITH_A_CACHE, SAMPLE_JOIN, SAMPLE_RESULT, install, recorded, run
 from support import s3
 from support.server import TINY
+from support.spark import jdk_17, output_of
 
 BARE = {"PATH": os.devnull, "JAVA_HOME": os.devnull, "PYTHONPATH": ""}
 JOIN = """
@@ -49,6 +51,22 @@ def test_python_joins_with_simd_and_later_from_a_cache(programs, caches, in_proc
     # Not through RABBET_JAVA_OPTIONS, as other flags there would ask for another cache.
     assert join(JAVA_TOOL_OPTIONS=ONLY_WITH_A_CACHE) == f"21 True {servers}\n"
     assert list(cache.parent.iterdir()) == [cache]
+
+
+def test_spark_3_5_on_jdk_17_joins_over_flight(programs, elsewhere):
+    folder = Path(sys.prefix, "spark3")
+    assert folder.is_dir(), "bin/test installs Spark 3.5 there"
+    code, output = output_of(
+        [programs / "python", "-m", "release.on_oldest_spark"],
+        elsewhere,
+        PYTHONPATH=os.pathsep.join(map(str, [folder, support.server.ROOT / "tests"])),
+        JAVA_HOME=str(jdk_17()),
+        SPARK_HOME=str(folder / "pyspark"),
+        SPARK_LOCAL_IP="127.0.0.1",
+        SPARK_LOCAL_DIRS=str(elsewhere),
+        PYSPARK_PYTHON=str(programs / "python"),
+    )
+    assert code == 0, output
 
 
 def test_the_command_joins_and_records_anew_when_a_jar_has_another_time(programs, caches):

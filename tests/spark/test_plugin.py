@@ -2,7 +2,9 @@
 
 import json
 import random
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -17,6 +19,7 @@ from pyspark.errors import ArithmeticException
 from pyspark.sql import DataFrame, SparkSession
 
 import rabbet
+from support.server import eventually
 from support.spark import rows_of
 
 MOMENT = datetime(2024, 3, 10, 6, 59, 59)
@@ -38,6 +41,7 @@ VALUES = {
     "nested": pa.array([{"x": [1, None], "y": "z"}, {"x": [], "y": None}]),
     "pairs": pa.array([[("a", 1)], []], pa.map_(pa.string(), pa.int32())),
 }
+FLAT = "(SELECT * EXCEPT (nested, pairs) FROM a)"
 SHUFFLED, AS_OF, BROADCAST, CARTESIAN = (
     f"Rabbet{name}Join" for name in ("Shuffled", "AsOf", "BroadcastRange", "CartesianRange")
 )
@@ -54,14 +58,14 @@ def session(spark, tmp_path_factory):
     }
     for name, value in settings.items():
         session.conf.set(name, value)
-    for seed, (name, rows) in enumerate({"a": 60, "b": 45}.items()):
+    for seed, (name, rows) in enumerate({"a": 80, "b": 70}.items()):
         draw = random.Random(seed)
         columns = {
             column: values.take([draw.choice([None, *range(len(values))]) for _ in range(rows)])
             for column, values in VALUES.items()
         }
         # No two rows of a table share a time, so an ASOF join has one answer.
-        times = [None if i % 9 == 0 else time for i, time in enumerate(draw.sample(range(-40, 40), rows))]
+        times = [None if i % 9 == 0 else t for i, t in enumerate(draw.sample(range(-50, 50), rows))]
         path = tmp_path_factory.mktemp("plugin") / "rows.parquet"
         pq.write_table(pa.table({"id": range(rows), "t": times, **columns}), path)
         session.read.parquet(str(path)).createOrReplaceTempView(name)
@@ -84,12 +88,25 @@ def plan_of(frame):
     return frame._jdf.queryExecution().executedPlan().toString()
 
 
-def metric_of(frame, name):
-    """Of the one Rabbet operator, once the frame has been collected."""
+def operator_of(frame, name):
+    """The first down the left of the plan, once the frame has been collected."""
     node = frame._jdf.queryExecution().executedPlan().executedPlan()
-    while not node.nodeName().startswith("Rabbet"):
+    while node.nodeName() != name:
         node = node.plan() if node.nodeName().endswith("QueryStage") else node.children().head()
-    return node.longMetric(name).value()
+    return node
+
+
+def final_plan_of(frame):
+    return plan_of(frame).split("== Initial Plan ==")[0]
+
+
+def running_joins(session):
+    """The engines' threads. One that was not ended would wait for its turn for ever."""
+    driver = session.sparkContext._jsc.sc()
+    executors = driver.getExecutorIds()
+    assert executors.size() == 2
+    dumps = (driver.getExecutorThreadDump(executors.apply(number)).get() for number in range(2))
+    return sum("EngineRun" in thread.toString() for threads in dumps for thread in threads)
 
 
 def compare(session, queries):
@@ -122,6 +139,9 @@ def test_keys_of_each_type_and_each_kind_of_join(session):
         "SELECT id FROM a ANTI JOIN b ON a.k = b.k AND a.single >= b.single",
         "SELECT id FROM a WHERE flag OR EXISTS (SELECT 1 FROM b WHERE a.t = b.t)",
         ids("a JOIN b ON a.k = b.k AND a.text < b.text AND a.t + b.t > 0"),
+        # Every type that blocks hold, and blocks that meet Spark's own rows.
+        f"SELECT * FROM {FLAT} l JOIN a ON l.text = a.text AND l.t = a.t WHERE l.blob IS NOT NULL",
+        f"SELECT * FROM {FLAT} l FULL JOIN {FLAT} r ON l.wide = r.wide AND l.t = r.k AND l.id < r.id + 9",
     ]
     compare(session, dict.fromkeys(queries, SHUFFLED))
 
@@ -149,6 +169,8 @@ def test_what_could_differ_is_left_to_spark(session):
         ids("a FULL JOIN b ON a.t < b.t"),
         ids("a JOIN b ON a.text COLLATE UTF8_LCASE < b.text"),
         ids("a JOIN b ON a.k = b.k", "/*+ BROADCAST(b) */"),
+        ids("a JOIN b ON a.t < b.t", "/*+ BROADCAST(b) */"),
+        ids("a JOIN range(9) b ON a.t BETWEEN b.id AND b.id + 1", "/*+ BROADCAST(b) */"),
         ids("a ASOF JOIN b MATCH_CONDITION (a.real <= b.real)"),
         ids("a ASOF JOIN b MATCH_CONDITION (a.t >= b.t) ON a.text COLLATE UTF8_LCASE = b.text"),
     ]
@@ -191,14 +213,69 @@ def test_a_task_that_fails_or_stops_early_leaves_nothing(session):
     early = session.sql(join.format("range(0, 40000, 1, 1)")).limit(3)
     assert [row.id for row in early.collect()] == [0, 1, 2]
     assert all(BROADCAST in plan_of(frame) for frame in (retried, early))
+    assert running_joins(session) == 0
 
-    # A run that was not closed would wait for its turn for ever.
-    driver = session.sparkContext._jsc.sc()
-    executors = driver.getExecutorIds()
-    assert executors.size() == 2
-    for number in range(2):
-        threads = driver.getExecutorThreadDump(executors.apply(number)).get()
-        assert not any("EngineRun" in thread.toString() for thread in threads)
+
+def test_a_killed_task_leaves_nothing(session, tmp_path):
+    midway = tmp_path / "midway"
+
+    def endless(_):
+        for number in range(10**6):
+            yield pa.record_batch({"id": range(1000)})
+            if number == 200:
+                midway.touch()
+            time.sleep(0.01 if number > 200 else 0)
+
+    session.range(1, numPartitions=1).mapInArrow(endless, "id long").createOrReplaceTempView("endless")
+    join = session.sql(
+        "SELECT /*+ BROADCAST(r) */ count(*) FROM endless l JOIN range(99) r ON l.id BETWEEN r.id AND r.id + 1"
+    )
+    with ThreadPoolExecutor(1) as pool:
+        count = pool.submit(join.collect)
+        try:
+            assert eventually(lambda: midway.exists() and running_joins(session) > 0, seconds=60)
+        finally:
+            session.sparkContext.cancelAllJobs()
+        assert "cancel" in str(count.exception(timeout=60))
+    assert eventually(lambda: running_joins(session) == 0, seconds=60)
+
+
+def test_spark_adapts_to_what_was_shuffled_as_blocks(session):
+    """Its estimates are too large to broadcast, but the rows that pass the filter are few, or none."""
+    join = """SELECT count(*), sum(l.id), max(text) FROM range(0, 70000, 1, 2) l
+        JOIN (SELECT id, string(id) text FROM range(0, 70000, 1, 2) WHERE id % 1000 = {}) r USING (id)"""
+    with setting(session, {"spark.sql.autoBroadcastJoinThreshold": "10k"}):
+        few, none = session.sql(join.format(9)), session.sql(join.format(1000))
+        assert few.collect() == [(70, sum(range(9, 70000, 1000)), "9009")]
+        assert none.collect() == [(0, None, None)]
+    assert all(name in final_plan_of(few) for name in ("BroadcastHashJoin", "RabbetExchange"))
+    assert "EmptyRelation" in final_plan_of(none)
+
+
+def test_the_checksum_of_a_shuffle_depends_on_its_rows_and_not_on_their_order(session):
+    """By it, Spark learns whether the stages after a task that it ran again must be run again too."""
+
+    def checksum(rows, text):
+        frame = session.sql(f"SELECT count(text) FROM (SELECT id, {text} text FROM {rows}) JOIN range(9) USING (id)")
+        assert frame.collect() == [(9,)]
+        exchange = operator_of(frame, "RabbetExchange")
+        assert exchange.runtimeStatistics().rowCount().get() == 70000
+        shuffles = session.sparkContext._jsc.sc().env().mapOutputTracker().shuffleStatuses()
+        return shuffles.apply(exchange.shuffleId()).mapStatuses()[0].checksumValue()
+
+    rising, falling = "range(0, 70000, 1, 1)", "range(69999, -1, -1, 1)"
+    assert checksum(rising, "string(id)") == checksum(falling, "string(id)") != checksum(rising, "string(id % 69999)")
+
+
+def test_parquets_batches_reach_the_engine_and_leave_it_as_batches(session):
+    query = f"SELECT * FROM {FLAT} l JOIN (SELECT text, id other FROM b) USING (text) WHERE l.blob IS NOT NULL"
+    # Without this, Spark reads Parquet as rows.
+    with setting(session, {"spark.sql.codegen.wholeStage": "true"}):
+        compare(session, {query: SHUFFLED})
+        frame = session.sql(query)
+        assert frame.collect()
+    plan = final_plan_of(frame)
+    assert [plan.count(name) for name in ("RabbetSelect", "ColumnarToRow", "RowToColumnar")] == [2, 1, 0]
 
 
 def test_spark_splits_a_hot_key(session):
@@ -227,7 +304,7 @@ def test_a_partition_larger_than_the_executor_spills(session):
     )
     lengths = Counter(len(str(number)) + 10000 for number in range(0, rows, 10))
     assert frame.collect() == [(lengths.total(), sum(lengths.elements()), lengths.total())]
-    assert metric_of(frame, "spillSize") > 0
+    assert operator_of(frame, AS_OF).longMetric("spillSize").value() > 0
 
 
 def test_a_spec_runs_on_the_plugin_as_it_does_over_flight(session):
@@ -242,12 +319,14 @@ def test_a_spec_runs_on_the_plugin_as_it_does_over_flight(session):
         "whole": {"on": "text", "how": "right", "asof": "t", "strategy": "broadcast_hash"},
         "zone": {"on": "k", "how": "full", "select": ["CAST(l.instant - INTERVAL '2' HOUR AS DATE) AS d", "r.id"]},
     }
-    frames = {name: rabbet.spark.join(a, b, **spec) for name, spec in specs.items()}
+    sides = dict.fromkeys(specs, (a, b)) | {"flat": (a.drop("nested", "pairs", "wide"), b.select("t", "price"))}
+    specs["flat"] = {"on": "t", "how": "left", "where": "l.flag OR l.tiny < l.small OR l.price < r.price"}
+    frames = {name: rabbet.spark.join(*sides[name], **spec) for name, spec in specs.items()}
     java = session._jvm.dev.rabbet.spark.RabbetSpark
     frames["java"] = DataFrame(java.join(a._jdf, b._jdf, json.dumps(specs["folded"])), session)
     assert all("RabbetSpecJoin" in plan_of(frame) for frame in frames.values())
     with setting(session, {"spark.rabbet.enabled": "false"}):
-        wanted = rows_of({name: rabbet.spark.join(a, b, **spec) for name, spec in specs.items()})
+        wanted = rows_of({name: rabbet.spark.join(*sides[name], **spec) for name, spec in specs.items()})
     assert rows_of(frames) == {**wanted, "java": wanted["folded"]}
 
     keyless = DataFrame(java.join(a._jdf, b._jdf, '{"asof": "t", "select": ["id", "t_right"]}'), session)

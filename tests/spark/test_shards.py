@@ -58,6 +58,8 @@ def test_the_hash_never_changes(buckets):
     for value, word in words:
         assert buckets(pa.array([value])) == [mixed(word) % 2**32]
     assert buckets(pa.array([1]), pa.array(["a"])) == [mixed(mixed(one) + sequence(b"a")) % 2**32]
+    first_release = [264163037, 1275153812, 2653149179, 3866833925]
+    assert buckets(pa.array([1, 2, None, -7]), pa.array(["a", "", "é", None])) == first_release
 
 
 TEXTS = pa.array(["", None, "a", "a much longer text", "a"])

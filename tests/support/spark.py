@@ -1,9 +1,13 @@
 """A real Spark cluster on this machine: a driver and two executor processes."""
 
+import contextlib
 import os
+import signal
+import subprocess
 import sys
 from collections import Counter
 from functools import reduce
+from pathlib import Path
 from unittest import mock
 
 import pyspark
@@ -50,3 +54,24 @@ def rows_of(frames):
     for name, row in reduce(DataFrame.union, labelled).collect():
         rows[name][row] += 1
     return rows
+
+
+def jdk_17():
+    named = [Path(os.environ["JAVA17_HOME"])] if "JAVA17_HOME" in os.environ else []
+    homes = [*named, *(release.parent for release in Path("/usr/lib/jvm").glob("*17*/release"))]
+    assert homes, "install a JDK 17, or name one in JAVA17_HOME"
+    return homes[0]
+
+
+def output_of(command, folder, **environment):
+    """The exit code and all output. Spark's JVM and its workers end with the command."""
+    log = folder / "log"
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            command, env={**os.environ, **environment}, cwd=folder, stdout=output, stderr=output, start_new_session=True
+        )
+    try:
+        return process.wait(timeout=280), log.read_text()
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)

@@ -51,7 +51,9 @@ def by_grid(frames: dict[Side, DataFrame], task: Task, partitions: int, output: 
     across, down = (1 if task.join.needs_whole(side) else max(math.isqrt(partitions), 2) for side in SIDES)
     grid = np.arange(across * down).reshape(across, down)
     stripes = partial(_to_stripes, task.servers)
-    pieces = _packed(frames, task, {"left": partial(stripes, grid.tolist()), "right": partial(stripes, grid.T.tolist())})
+    pieces = _packed(
+        frames, task, {"left": partial(stripes, grid.tolist()), "right": partial(stripes, grid.T.tolist())}
+    )
     return _joined(_sorted(pieces), task, "cartesian", _each_cell, output)
 
 
@@ -68,7 +70,9 @@ def _to_stripes(servers: Servers, stripes: list[list[int]], batch: pa.RecordBatc
 def _by_keys(frames: dict[Side, DataFrame], task: Task, partitions: int) -> DataFrame:
     count = CELLS_FOR_A_PARTITION * partitions
     return _packed(
-        frames, task, {side: partial(_pieces.by_hash, task.servers, task.join.key_columns(side), count) for side in SIDES}
+        frames,
+        task,
+        {side: partial(_pieces.by_hash, task.servers, task.join.key_columns(side), count) for side in SIDES},
     )
 
 

@@ -1,12 +1,9 @@
 package dev.rabbet.spark;
-import dev.rabbet.spark.task.SparkJvm;
-
-
-import dev.rabbet.spark.plan.RemoveTransitions;
-
 
 import dev.rabbet.spark.plan.JoinSelection;
+import dev.rabbet.spark.plan.RemoveTransitions;
 import dev.rabbet.spark.plan.ReplaceJoins;
+import dev.rabbet.spark.task.SparkJvm;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;

@@ -1,27 +1,27 @@
 package dev.rabbet.engine.expression;
-import java.util.function.IntToLongFunction;
-import dev.rabbet.engine.type.Type;
-import dev.rabbet.engine.type.Doubles;
-import dev.rabbet.engine.column.BytesColumn;
-import dev.rabbet.engine.RabbetException;
-import dev.rabbet.engine.memory.Scope;
-import org.apache.arrow.vector.types.pojo.Field;
-import java.util.List;
-import dev.rabbet.engine.column.BitColumn;
-import dev.rabbet.engine.column.Column;
-import java.util.ArrayList;
-import java.util.Arrays;
-import dev.rabbet.engine.type.Integers;
-import dev.rabbet.engine.column.FixedColumn;
-import dev.rabbet.engine.column.StructColumn;
-import dev.rabbet.engine.column.ListColumn;
-import dev.rabbet.engine.memory.Buffer;
-
 
 import static dev.rabbet.vector.Memory.byteAt;
 import static dev.rabbet.vector.Memory.doubleAt;
 import static dev.rabbet.vector.Memory.longAt;
 import static dev.rabbet.vector.Memory.setLong;
+
+import dev.rabbet.engine.RabbetException;
+import dev.rabbet.engine.column.BitColumn;
+import dev.rabbet.engine.column.BytesColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.column.ListColumn;
+import dev.rabbet.engine.column.StructColumn;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.type.Doubles;
+import dev.rabbet.engine.type.Integers;
+import dev.rabbet.engine.type.Type;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.IntToLongFunction;
+import org.apache.arrow.vector.types.pojo.Field;
 
 /**
  * {@code shard_of(count, key, ...)}, by a hash under which keys that a join finds equal are equal, whatever their types.
@@ -135,7 +135,8 @@ final class ShardHash {
     /** Fields may pair up by name, so their order cannot count. */
     private static IntToLongFunction ofStructs(Type type, StructColumn structs, Scope scope) {
         long[] fields = new long[type.children().size()];
-        Arrays.setAll(fields, i -> words(type.children().get(i), structs.children().get(i), scope));
+        Arrays.setAll(
+                fields, i -> words(type.children().get(i), structs.children().get(i), scope));
         return row -> {
             long sum = 0;
             for (long field : fields) {

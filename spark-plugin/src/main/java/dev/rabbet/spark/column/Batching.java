@@ -1,15 +1,15 @@
 package dev.rabbet.spark.column;
+
+import java.io.Serializable;
+import java.util.Iterator;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 import scala.reflect.ClassTag;
-import java.util.Iterator;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
-import org.apache.spark.sql.vectorized.ColumnVector;
-import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.sql.types.StructType;
-import java.io.Serializable;
-
 
 /** Cuts Spark's rows or batches into heap batches, none empty, of at most so many rows and about so many bytes. */
 public record Batching(StructType type, int mostRows, int mostBytes) implements Serializable {
@@ -21,7 +21,8 @@ public record Batching(StructType type, int mostRows, int mostBytes) implements 
     /** An operator's output, in whichever form it has. */
     public JavaRDD<HeapBatch> read(SparkPlan plan) {
         if (!plan.supportsColumnar()) {
-            return JavaRDD.fromRDD(plan.execute(), ClassTag.apply(InternalRow.class)).mapPartitions(this::ofRows);
+            return JavaRDD.fromRDD(plan.execute(), ClassTag.apply(InternalRow.class))
+                    .mapPartitions(this::ofRows);
         }
         return JavaRDD.fromRDD(plan.executeColumnar(), ClassTag.apply(ColumnarBatch.class))
                 .mapPartitions(batches -> Encoding.isFlat(type) ? ofColumns(batches) : ofRows(rowsOf(batches)));

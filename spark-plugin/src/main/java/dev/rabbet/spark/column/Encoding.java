@@ -1,25 +1,25 @@
 package dev.rabbet.spark.column;
-import org.apache.spark.sql.types.BooleanType;
-import org.apache.spark.sql.types.FloatType;
-import org.apache.spark.sql.types.BinaryType;
-import org.apache.spark.sql.types.StringType;
-import org.apache.spark.sql.types.TimestampType;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.YearMonthIntervalType;
-import org.apache.spark.sql.types.Decimal;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.ByteType;
-import org.apache.spark.sql.types.DecimalType;
-import org.apache.spark.sql.types.TimeType;
-import org.apache.spark.sql.types.DateType;
-import org.apache.spark.sql.types.ShortType;
-import org.apache.spark.sql.types.LongType;
-import org.apache.spark.sql.types.TimestampNTZType;
-import org.apache.spark.sql.types.DoubleType;
-import org.apache.spark.sql.types.DayTimeIntervalType;
-import java.util.Arrays;
-import org.apache.spark.sql.types.IntegerType;
 
+import java.util.Arrays;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.BooleanType;
+import org.apache.spark.sql.types.ByteType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.DayTimeIntervalType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.FloatType;
+import org.apache.spark.sql.types.IntegerType;
+import org.apache.spark.sql.types.LongType;
+import org.apache.spark.sql.types.ShortType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimeType;
+import org.apache.spark.sql.types.TimestampNTZType;
+import org.apache.spark.sql.types.TimestampType;
+import org.apache.spark.sql.types.YearMonthIntervalType;
 
 /** How a column holds the values of one of Spark's types: each as a word, or each as bytes. */
 public enum Encoding {

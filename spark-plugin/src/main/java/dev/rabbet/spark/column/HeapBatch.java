@@ -1,19 +1,19 @@
 package dev.rabbet.spark.column;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.jspecify.annotations.Nullable;
+
 import dev.rabbet.engine.column.Batch;
+import java.util.Arrays;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.StructType;
-import java.util.stream.IntStream;
-import java.util.Arrays;
-import java.util.function.IntPredicate;
-import org.apache.spark.sql.catalyst.expressions.BoundReference;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
 
 /** A batch that is filled again and again. Spark can read it as columns if it is {@linkplain Encoding#isFlat flat}. */
 public final class HeapBatch extends ColumnarBatch {
@@ -23,13 +23,17 @@ public final class HeapBatch extends ColumnarBatch {
     private @Nullable UnsafeProjection toUnsafe;
 
     public HeapBatch(StructType type) {
-        this(Arrays.stream(type.fields()).map(field -> HeapColumn.of(field.dataType())).toArray(HeapColumn[]::new));
+        this(Arrays.stream(type.fields())
+                .map(field -> HeapColumn.of(field.dataType()))
+                .toArray(HeapColumn[]::new));
     }
 
     private HeapBatch(HeapColumn[] columns) {
         super(columns);
         heap = columns;
-        packed = IntStream.range(0, heap.length).filter(i -> heap[i].encoding == Encoding.PACKED).toArray();
+        packed = IntStream.range(0, heap.length)
+                .filter(i -> heap[i].encoding == Encoding.PACKED)
+                .toArray();
         unpacked = new GenericInternalRow(heap.length);
     }
 

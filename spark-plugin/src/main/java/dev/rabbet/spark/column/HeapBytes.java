@@ -1,23 +1,23 @@
 package dev.rabbet.spark.column;
-import org.apache.spark.sql.types.DecimalType;
+
+import dev.rabbet.engine.column.BytesColumn;
 import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.Offsets;
+import dev.rabbet.engine.memory.Scope;
 import java.math.BigDecimal;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.unsafe.Platform;
-import org.apache.spark.sql.vectorized.ColumnVector;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.unsafe.types.UTF8String;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import java.math.BigInteger;
 import java.util.Arrays;
-import org.apache.spark.sql.types.Decimal;
-import dev.rabbet.engine.memory.Scope;
-import dev.rabbet.engine.column.Offsets;
-import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
-import dev.rabbet.engine.column.BytesColumn;
-
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.unsafe.Platform;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
 
 /** Values end to end. Row {@code i} is from {@code offsets[i]} to {@code offsets[i + 1]}, and a spare word follows the last. */
 public final class HeapBytes extends HeapColumn {
@@ -52,7 +52,8 @@ public final class HeapBytes extends HeapColumn {
         switch (encoding) {
             case TEXT -> put(row, from.getUTF8String(field));
             case BINARY -> put(row, from.getBinary(field));
-            case WIDE_DECIMAL -> put(row, from.getDecimal(field, decimal().precision(), decimal().scale()));
+            case WIDE_DECIMAL ->
+                put(row, from.getDecimal(field, decimal().precision(), decimal().scale()));
             default -> {
                 if (packer == null) {
                     packer = UnsafeProjection.create(new BoundReference(field, type, true));
@@ -72,7 +73,12 @@ public final class HeapBytes extends HeapColumn {
     }
 
     private void put(int row, Decimal number) {
-        put(row, number.toJavaBigDecimal().setScale(decimal().scale()).unscaledValue().toByteArray());
+        put(
+                row,
+                number.toJavaBigDecimal()
+                        .setScale(decimal().scale())
+                        .unscaledValue()
+                        .toByteArray());
     }
 
     private void put(int row, byte[] bytes) {
@@ -192,6 +198,7 @@ public final class HeapBytes extends HeapColumn {
     public @Nullable Decimal getDecimal(int row, int precision, int scale) {
         return isNullAt(row)
                 ? null
-                : Decimal.apply(new BigDecimal(new BigInteger(data, offsets[row], lengthOf(row)), scale), precision, scale);
+                : Decimal.apply(
+                        new BigDecimal(new BigInteger(data, offsets[row], lengthOf(row)), scale), precision, scale);
     }
 }

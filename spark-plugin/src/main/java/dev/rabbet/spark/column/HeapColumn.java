@@ -1,21 +1,21 @@
 package dev.rabbet.spark.column;
-import dev.rabbet.engine.column.NullColumn;
-import dev.rabbet.engine.column.Column;
-import org.apache.spark.sql.vectorized.ColumnarArray;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.unsafe.Platform;
-import org.apache.spark.sql.vectorized.ColumnVector;
-import org.apache.spark.sql.vectorized.ColumnarMap;
-import org.apache.spark.sql.catalyst.InternalRow;
-import dev.rabbet.vector.Bits;
-import org.apache.spark.unsafe.types.UTF8String;
-import java.util.stream.IntStream;
-import java.util.Arrays;
-import dev.rabbet.engine.memory.Scope;
-import dev.rabbet.engine.memory.Buffer;
-import org.apache.spark.sql.types.DataType;
-import java.util.function.IntPredicate;
 
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.NullColumn;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.vector.Bits;
+import java.util.Arrays;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarArray;
+import org.apache.spark.sql.vectorized.ColumnarMap;
+import org.apache.spark.unsafe.Platform;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A column that is filled again for each batch. It does not know its length: rows are written in order, each at the place

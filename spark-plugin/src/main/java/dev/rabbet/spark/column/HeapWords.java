@@ -1,18 +1,18 @@
 package dev.rabbet.spark.column;
-import org.apache.spark.sql.types.DecimalType;
-import dev.rabbet.engine.column.Column;
+
 import dev.rabbet.engine.column.BitColumn;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.FixedColumn;
+import dev.rabbet.engine.memory.Buffer;
+import dev.rabbet.engine.memory.Scope;
+import java.util.Arrays;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.vectorized.ColumnVector;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.Arrays;
-import org.apache.spark.sql.types.Decimal;
-import dev.rabbet.engine.memory.Scope;
-import dev.rabbet.engine.memory.Buffer;
-import org.apache.spark.sql.types.DataType;
-import dev.rabbet.engine.column.FixedColumn;
-
 
 /** A word for each value, however narrow its type. */
 public final class HeapWords extends HeapColumn {
@@ -41,7 +41,8 @@ public final class HeapWords extends HeapColumn {
             case INT -> from.getInt(field);
             case FLOAT -> Float.floatToRawIntBits(from.getFloat(field));
             case DOUBLE -> Double.doubleToRawLongBits(from.getDouble(field));
-            case DECIMAL -> from.getDecimal(field, decimal().precision(), decimal().scale()).toUnscaledLong();
+            case DECIMAL ->
+                from.getDecimal(field, decimal().precision(), decimal().scale()).toUnscaledLong();
             default -> from.getLong(field);
         };
     }
@@ -54,7 +55,8 @@ public final class HeapWords extends HeapColumn {
             case INT -> from.getInt(row);
             case FLOAT -> Float.floatToRawIntBits(from.getFloat(row));
             case DOUBLE -> Double.doubleToRawLongBits(from.getDouble(row));
-            case DECIMAL -> from.getDecimal(row, decimal().precision(), decimal().scale()).toUnscaledLong();
+            case DECIMAL ->
+                from.getDecimal(row, decimal().precision(), decimal().scale()).toUnscaledLong();
             default -> from.getLong(row);
         };
     }

@@ -1,9 +1,9 @@
 package dev.rabbet.spark.column;
+
+import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import java.util.Iterator;
-
 
 /** An iterator whose items may be one object, filled again when the next is asked for. */
 public abstract class Pulled<T> implements Iterator<T> {

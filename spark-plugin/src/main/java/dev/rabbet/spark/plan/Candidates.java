@@ -1,9 +1,8 @@
 package dev.rabbet.spark.plan;
-import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
+
 
 import dev.rabbet.spark.column.Seqs;
-
-
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -15,6 +14,7 @@ import org.apache.spark.sql.catalyst.optimizer.BuildRight$;
 import org.apache.spark.sql.catalyst.optimizer.BuildSide;
 import org.apache.spark.sql.catalyst.plans.Inner$;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
@@ -65,7 +65,8 @@ final class Candidates {
         if (side instanceof QueryStageExec stage && stage.isMaterialized()) {
             return stage.getRuntimeStatistics().rowCount().exists(rows -> rows.longValue() <= FEW_ROWS);
         }
-        return side.logicalLink().exists(plan -> plan.maxRows().exists(rows -> (long) rows <= FEW_ROWS));
+        SparkPlan source = side instanceof BroadcastExchangeExec exchange ? exchange.child() : side;
+        return source.logicalLink().exists(plan -> plan.maxRows().exists(rows -> (long) rows <= FEW_ROWS));
     }
 
     static boolean isEnabled(SQLConf settings) {

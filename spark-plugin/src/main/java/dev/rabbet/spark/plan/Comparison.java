@@ -1,8 +1,7 @@
 package dev.rabbet.spark.plan;
+
 import dev.rabbet.spark.column.Encoding;
 import dev.rabbet.spark.column.Seqs;
-
-
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;

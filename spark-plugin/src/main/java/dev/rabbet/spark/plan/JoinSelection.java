@@ -1,7 +1,6 @@
 package dev.rabbet.spark.plan;
+
 import dev.rabbet.spark.column.Seqs;
-
-
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;

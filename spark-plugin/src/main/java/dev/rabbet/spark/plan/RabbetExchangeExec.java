@@ -1,42 +1,40 @@
 package dev.rabbet.spark.plan;
-import dev.rabbet.spark.column.Seqs;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import scala.collection.immutable.Seq;
-import java.util.List;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 
-import dev.rabbet.spark.shuffle.BlockReader;
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
-import java.util.stream.Stream;
-import org.apache.spark.ShuffleDependency;
-import org.apache.spark.sql.catalyst.expressions.BindReferences;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
-import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.execution.metric.SQLMetric;
-import dev.rabbet.spark.shuffle.Scatter;
-import dev.rabbet.spark.shuffle.BlockChecksum;
-import org.apache.spark.sql.execution.UnsafeRowSerializer;
-import scala.Option;
-import org.apache.spark.sql.catalyst.plans.physical.SinglePartition$;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.execution.exchange.ShuffleOrigin;
-import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import dev.rabbet.spark.column.Encoding;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.catalyst.plans.physical.HashPartitioning;
-import scala.Product2;
-import org.apache.spark.sql.execution.metric.SQLShuffleWriteMetricsReporter;
-import org.apache.spark.rdd.RDD;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import scala.reflect.ClassTag;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.execution.SparkPlan;
+import dev.rabbet.spark.column.Seqs;
+import dev.rabbet.spark.shuffle.BlockChecksum;
+import dev.rabbet.spark.shuffle.BlockReader;
+import dev.rabbet.spark.shuffle.Scatter;
+import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.PartitionIdPassthrough;
-import org.apache.spark.sql.execution.ShufflePartitionSpec;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.shuffle.checksum.RowBasedChecksum;
-
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.plans.physical.HashPartitioning;
+import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
+import org.apache.spark.sql.catalyst.plans.physical.SinglePartition$;
+import org.apache.spark.sql.execution.ShufflePartitionSpec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.UnsafeRowSerializer;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
+import org.apache.spark.sql.execution.exchange.ShuffleOrigin;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLShuffleWriteMetricsReporter;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+import scala.Product2;
+import scala.collection.immutable.Seq;
+import scala.reflect.ClassTag;
 
 /**
  * Spark's exchange, with {@linkplain dev.rabbet.spark.shuffle blocks of columns} for records. Each row goes to the partition
@@ -59,17 +57,22 @@ public final class RabbetExchangeExec extends ShuffleExchangeExec {
         }
         ShuffleExchangeExec own = (ShuffleExchangeExec) plan;
         Partitioning partitioning = own.outputPartitioning();
-        if (own.pipelined() || !(partitioning instanceof HashPartitioning || partitioning instanceof SinglePartition$)) {
+        if (own.pipelined()
+                || !(partitioning instanceof HashPartitioning || partitioning instanceof SinglePartition$)) {
             return plan;
         }
-        return ReplaceJoins.inPlaceOf(plan,
-                new RabbetExchangeExec(partitioning, own.child(), own.shuffleOrigin(), own.advisoryPartitionSize(), false));
+        return ReplaceJoins.inPlaceOf(
+                plan,
+                new RabbetExchangeExec(
+                        partitioning, own.child(), own.shuffleOrigin(), own.advisoryPartitionSize(), false));
     }
 
     /** Spark asks it only for its number of partitions. */
     @Override
     public RDD<InternalRow> inputRDD() {
-        return JavaRDD.fromRDD(shuffleDependency().rdd(), ClassTag.apply(Product2.class)).map(Product2::_2).rdd();
+        return JavaRDD.fromRDD(shuffleDependency().rdd(), ClassTag.apply(Product2.class))
+                .map(Product2::_2)
+                .rdd();
     }
 
     @Override
@@ -105,7 +108,8 @@ public final class RabbetExchangeExec extends ShuffleExchangeExec {
         SQLMetric bytes = longMetric("dataSize");
         return Scatter.batching(schema(), count)
                 .read(child())
-                .mapPartitions(batches -> new Scatter(batches, UnsafeProjection.create(Seqs.seq(List.of(partition)), columns), count, rows, bytes))
+                .mapPartitions(batches -> new Scatter(
+                        batches, UnsafeProjection.create(Seqs.seq(List.of(partition)), columns), count, rows, bytes))
                 .rdd();
     }
 

@@ -1,10 +1,8 @@
 package dev.rabbet.spark.plan;
+
 import dev.rabbet.spark.column.Batching;
 import dev.rabbet.spark.column.HeapBatch;
 import dev.rabbet.spark.column.Seqs;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
-
-
 import dev.rabbet.spark.task.Task;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -17,10 +15,10 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
-import scala.reflect.ClassTag;
 
 /** A join that runs on the engine. */
 public abstract class RabbetExec extends RabbetPlan {
@@ -61,8 +59,8 @@ public abstract class RabbetExec extends RabbetPlan {
                 streamed.zipPartitions(building.read(built()), (one, other) -> task.run(one, other, spilled));
             case BROADCAST -> {
                 Broadcast<InternalRow[]> all = built().executeBroadcast();
-                yield streamed.mapPartitions(
-                        one -> task.run(one, building.ofRows(Arrays.asList(all.value()).iterator()), spilled));
+                yield streamed.mapPartitions(one ->
+                        task.run(one, building.ofRows(Arrays.asList(all.value()).iterator()), spilled));
             }
             case CARTESIAN ->
                 partitions(streamed)

@@ -1,12 +1,11 @@
 package dev.rabbet.spark.plan;
+
 import dev.rabbet.spark.column.Seqs;
-import org.apache.spark.sql.catalyst.expressions.AttributeSet;
-import java.util.stream.IntStream;
-
-
 import dev.rabbet.spark.task.JoinTask;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.optimizer.BuildRight$;
@@ -118,7 +117,10 @@ public final class RabbetJoinExec extends RabbetExec {
     @Override
     public Seq<Attribute> output() {
         List<Attribute> all = Seqs.list(original().output());
-        return Seqs.seq(IntStream.range(0, all.size()).filter(i -> !unread.contains(i)).mapToObj(all::get).toList());
+        return Seqs.seq(IntStream.range(0, all.size())
+                .filter(i -> !unread.contains(i))
+                .mapToObj(all::get)
+                .toList());
     }
 
     @Override
@@ -139,7 +141,13 @@ public final class RabbetJoinExec extends RabbetExec {
     /** The same join with only these of its columns. */
     SparkPlan keeping(AttributeSet read) {
         List<Attribute> all = Seqs.list(original().output());
-        return with(left, right, IntStream.range(0, all.size()).filter(i -> !read.contains(all.get(i))).boxed().toList());
+        return with(
+                left,
+                right,
+                IntStream.range(0, all.size())
+                        .filter(i -> !read.contains(all.get(i)))
+                        .boxed()
+                        .toList());
     }
 
     @Override
@@ -164,6 +172,7 @@ public final class RabbetJoinExec extends RabbetExec {
 
     @Override
     List<Object> arguments() {
-        return List.of(layout, leftKeys, rightKeys, asOf, joinType, buildSide, condition, left, right, isSkewJoin, unread);
+        return List.of(
+                layout, leftKeys, rightKeys, asOf, joinType, buildSide, condition, left, right, isSkewJoin, unread);
     }
 }

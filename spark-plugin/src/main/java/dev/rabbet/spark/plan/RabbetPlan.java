@@ -1,18 +1,18 @@
 package dev.rabbet.spark.plan;
-import org.apache.spark.rdd.RDD;
-import scala.reflect.ClassTag;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
-import dev.rabbet.spark.column.Batching;
-import org.apache.spark.sql.execution.SparkPlan;
-import dev.rabbet.spark.column.Encoding;
-import org.apache.spark.api.java.JavaRDD;
-import java.util.List;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import scala.jdk.javaapi.CollectionConverters;
 
+import dev.rabbet.spark.column.Batching;
+import dev.rabbet.spark.column.Encoding;
+import java.util.List;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import scala.jdk.javaapi.CollectionConverters;
+import scala.reflect.ClassTag;
 
 /** An operator of the plugin. It makes batches, and gives Spark rows only if a batch cannot hold its types. */
 public abstract class RabbetPlan extends SparkPlan {

@@ -1,47 +1,51 @@
 package dev.rabbet.spark.plan;
-import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 
-import dev.rabbet.spark.column.Seqs;
-import org.apache.spark.sql.catalyst.expressions.SortOrder;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
+
 import dev.rabbet.spark.column.Batching;
-import org.apache.spark.sql.execution.ProjectExec;
-import org.apache.spark.sql.execution.FilterExec;
-import scala.collection.immutable.Seq;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import scala.collection.immutable.IndexedSeq;
 import dev.rabbet.spark.column.Encoding;
+import dev.rabbet.spark.column.HeapBatch;
+import dev.rabbet.spark.column.HeapColumn;
+import dev.rabbet.spark.column.Seqs;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
-import dev.rabbet.spark.column.HeapColumn;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.rdd.RDD;
-import dev.rabbet.spark.column.HeapBatch;
+import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Arrays;
-import org.apache.spark.sql.catalyst.expressions.IsNotNull;
-
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import scala.collection.immutable.IndexedSeq;
+import scala.collection.immutable.Seq;
 
 /** Some columns of the rows that have no null in some others. Spark would turn batches into rows to do that. */
 public final class RabbetSelectExec extends RabbetPlan {
     private static final long serialVersionUID = 1L;
 
-    private final Seq<Attribute> output;
+    private final Seq<NamedExpression> columns;
     private final Seq<Attribute> notNull;
     private final SparkPlan child;
 
-    public RabbetSelectExec(Seq<Attribute> output, Seq<Attribute> notNull, SparkPlan child) {
-        this.output = output;
+    public RabbetSelectExec(Seq<NamedExpression> columns, Seq<Attribute> notNull, SparkPlan child) {
+        this.columns = columns;
         this.notNull = notNull;
         this.child = child;
     }
 
-    /** The plan itself, unless all that it does to batches is to pick columns and drop nulls. */
+    /** The plan itself, unless all that it does to batches is to pick columns, rename them and drop nulls. */
     static SparkPlan replacing(SparkPlan plan) {
         SparkPlan below = plan;
-        if (below instanceof ProjectExec project && project.projectList().forall(Attribute.class::isInstance)) {
+        Seq<NamedExpression> columns = Seqs.seq(Seqs.list(plan.output()));
+        if (below instanceof ProjectExec project && project.projectList().forall(column -> sourceOf(column) instanceof Attribute)) {
+            columns = project.projectList();
             below = project.child();
         }
         List<Attribute> notNull = new ArrayList<>();
@@ -59,12 +63,12 @@ public final class RabbetSelectExec extends RabbetPlan {
         } else if (notNull.isEmpty() && plan.output().equals(rows.output())) {
             return rows.child();
         }
-        return ReplaceJoins.inPlaceOf(plan, new RabbetSelectExec(plan.output(), Seqs.seq(notNull), rows.child()));
+        return ReplaceJoins.inPlaceOf(plan, new RabbetSelectExec(columns, Seqs.seq(notNull), rows.child()));
     }
 
     @Override
     public RDD<ColumnarBatch> doExecuteColumnar() {
-        int[] kept = positions(output);
+        int[] kept = positions(columns);
         int[] tested = positions(notNull);
         return Batching.of(child.schema())
                 .read(child)
@@ -82,14 +86,18 @@ public final class RabbetSelectExec extends RabbetPlan {
                 .rdd();
     }
 
-    private int[] positions(Seq<Attribute> columns) {
+    private int[] positions(Seq<? extends NamedExpression> wanted) {
         List<ExprId> all = Seqs.list(child.output()).stream().map(Attribute::exprId).toList();
-        return Seqs.list(columns).stream().mapToInt(column -> all.indexOf(column.exprId())).toArray();
+        return Seqs.list(wanted).stream().mapToInt(column -> all.indexOf(((Attribute) sourceOf(column)).exprId())).toArray();
+    }
+
+    private static Object sourceOf(NamedExpression column) {
+        return column instanceof Alias alias ? alias.child() : column;
     }
 
     @Override
     public Seq<Attribute> output() {
-        return output;
+        return Seqs.seq(Seqs.list(columns).stream().map(NamedExpression::toAttribute).toList());
     }
 
     @Override
@@ -109,7 +117,7 @@ public final class RabbetSelectExec extends RabbetPlan {
 
     @Override
     public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
-        return new RabbetSelectExec(output, notNull, children.apply(0));
+        return new RabbetSelectExec(columns, notNull, children.apply(0));
     }
 
     @Override
@@ -119,6 +127,6 @@ public final class RabbetSelectExec extends RabbetPlan {
 
     @Override
     List<Object> arguments() {
-        return List.of(output, notNull, child);
+        return List.of(columns, notNull, child);
     }
 }

@@ -1,7 +1,6 @@
 package dev.rabbet.spark.plan;
+
 import dev.rabbet.spark.column.Seqs;
-
-
 import dev.rabbet.spark.task.Task;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;

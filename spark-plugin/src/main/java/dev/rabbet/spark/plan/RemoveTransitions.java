@@ -1,8 +1,8 @@
 package dev.rabbet.spark.plan;
-import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.RowToColumnarExec;
-import org.apache.spark.sql.catalyst.rules.Rule;
 
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.RowToColumnarExec;
+import org.apache.spark.sql.execution.SparkPlan;
 
 /** Takes out the conversions that Spark has put below the plugin's operators, which read rows and batches alike. */
 public final class RemoveTransitions extends Rule<SparkPlan> {
@@ -12,6 +12,7 @@ public final class RemoveTransitions extends Rule<SparkPlan> {
         if (!(node instanceof RabbetExec || node instanceof RabbetExchangeExec)) {
             return node;
         }
-        return (SparkPlan) node.mapChildren(child -> RabbetSelectExec.replacing(child instanceof RowToColumnarExec rows ? rows.child() : child));
+        return (SparkPlan) node.mapChildren(
+                child -> RabbetSelectExec.replacing(child instanceof RowToColumnarExec rows ? rows.child() : child));
     }
 }

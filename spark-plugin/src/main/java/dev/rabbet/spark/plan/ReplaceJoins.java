@@ -1,10 +1,9 @@
 package dev.rabbet.spark.plan;
-import org.apache.spark.sql.execution.ProjectExec;
+
 import dev.rabbet.spark.column.Seqs;
 import java.util.List;
-
-
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.joins.SortMergeAsOfJoinExec;
 import org.apache.spark.sql.execution.joins.SortMergeJoinExec;
@@ -21,7 +20,8 @@ public final class ReplaceJoins extends Rule<SparkPlan> {
         if (node instanceof ProjectExec project && project.child() instanceof RabbetJoinExec join) {
             return node.withNewChildren(Seqs.seq(List.of(inPlaceOf(join, join.keeping(project.references())))));
         }
-        SparkPlan replaced = Candidates.replacing(node).map(join -> inPlaceOf(node, join)).orElse(node);
+        SparkPlan replaced =
+                Candidates.replacing(node).map(join -> inPlaceOf(node, join)).orElse(node);
         return replaced instanceof RabbetExec
                 ? (SparkPlan) replaced.mapChildren(RabbetExchangeExec::replacing)
                 : replaced;

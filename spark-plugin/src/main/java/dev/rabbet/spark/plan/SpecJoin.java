@@ -1,7 +1,6 @@
 package dev.rabbet.spark.plan;
+
 import dev.rabbet.spark.column.Seqs;
-
-
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;

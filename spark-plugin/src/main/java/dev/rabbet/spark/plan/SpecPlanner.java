@@ -1,10 +1,4 @@
 package dev.rabbet.spark.plan;
-import dev.rabbet.spark.column.Seqs;
-import dev.rabbet.spark.column.Encoding;
-import org.apache.spark.sql.types.Decimal;
-import org.apache.spark.sql.types.NullType;
-import java.time.Duration;
-
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rabbet.engine.Analysis;
@@ -17,7 +11,10 @@ import dev.rabbet.engine.source.Splits;
 import dev.rabbet.engine.source.TableSource;
 import dev.rabbet.engine.spec.JsonObject;
 import dev.rabbet.engine.table.Catalog;
+import dev.rabbet.spark.column.Encoding;
+import dev.rabbet.spark.column.Seqs;
 import dev.rabbet.spark.task.SpecTask;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -31,10 +28,7 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -44,10 +38,11 @@ import org.apache.spark.sql.classic.Dataset$;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.ArrowUtils;
-import scala.Option;
 
 /** Checks a caller's spec against two DataFrames, and makes the DataFrame of its result. Python calls this too. */
 public final class SpecPlanner {
@@ -143,7 +138,8 @@ public final class SpecPlanner {
         LogicalPlan right = narrowed("right");
         StructType output = output();
         SpecPlan plan = new SpecPlan(
-                new SpecTask(spec.toString(), padded("left", left), padded("right", right), buildsRight, result.toJson()),
+                new SpecTask(
+                        spec.toString(), padded("left", left), padded("right", right), buildsRight, result.toJson()),
                 layout,
                 keys.stream().map(key -> left.schema().fieldIndex(key.left())).toList(),
                 keys.stream().map(key -> right.schema().fieldIndex(key.right())).toList());

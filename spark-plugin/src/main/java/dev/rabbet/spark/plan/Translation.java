@@ -1,29 +1,26 @@
 package dev.rabbet.spark.plan;
-import org.apache.spark.sql.catalyst.types.DataTypeUtils;
-import org.apache.spark.sql.catalyst.expressions.Not;
-import dev.rabbet.spark.column.Seqs;
-import dev.rabbet.spark.column.Encoding;
-import java.util.stream.IntStream;
-import java.util.Optional;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.catalyst.expressions.Or;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rabbet.spark.column.Encoding;
+import dev.rabbet.spark.column.Seqs;
 import dev.rabbet.spark.task.JoinTask;
 import dev.rabbet.spark.task.Operand;
 import dev.rabbet.spark.task.Side;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Not;
+import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
 import org.apache.spark.sql.catalyst.plans.ExistenceJoin;
 import org.apache.spark.sql.catalyst.plans.FullOuter$;
@@ -33,8 +30,10 @@ import org.apache.spark.sql.catalyst.plans.LeftAnti$;
 import org.apache.spark.sql.catalyst.plans.LeftOuter$;
 import org.apache.spark.sql.catalyst.plans.LeftSemi$;
 import org.apache.spark.sql.catalyst.plans.RightOuter$;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.FloatType;
 import org.apache.spark.sql.types.IntegralType;
@@ -93,8 +92,8 @@ final class Translation {
             }
         }
         spec.put("left", streamed.name).put("right", built.name).put("how", how);
-        spec.put("order", join.outputOrdering().isEmpty() ? "any" : "left");
         addKeys();
+        spec.put("order", join.outputOrdering().isEmpty() ? "any" : "left");
         if (join.asOf.isDefined()) {
             addAsOf((BinaryComparison) join.asOf.get());
         }
@@ -108,12 +107,16 @@ final class Translation {
         List<Attribute> selected = new ArrayList<>(Seqs.list(join.output()));
         Expression retest = hasResidual || pairTest != null ? condition : null;
         if (retest != null) {
-            Seqs.list(retest.references().toSeq()).stream().filter(column -> !join.outputSet().contains(column)).forEach(selected::add);
+            Seqs.list(retest.references().toSeq()).stream()
+                    .filter(column -> !join.outputSet().contains(column))
+                    .forEach(selected::add);
         }
         ArrayNode select = spec.putArray("select");
-        selected.forEach(column -> select.add(streamed.find(column).or(() -> built.find(column)).orElse("mark")));
+        selected.forEach(column ->
+                select.add(streamed.find(column).or(() -> built.find(column)).orElse("mark")));
         if (retest != null && !how.equals("inner")) {
-            Attribute paired = DataTypeUtils.toAttribute(DataTypes.createStructField("paired", DataTypes.BooleanType, true));
+            Attribute paired =
+                    DataTypeUtils.toAttribute(DataTypes.createStructField("paired", DataTypes.BooleanType, true));
             selected.add(paired);
             select.add(pairTest + " AS paired");
             retest = new Or(new Not(paired), retest);
@@ -122,7 +125,13 @@ final class Translation {
             select.add(Side.column(streamed.name, 0));
         }
         return new JoinTask(
-                spec.toString(), streamed.side(), built.side(), selected, join.output().size(), retest, hasResidual);
+                spec.toString(),
+                streamed.side(),
+                built.side(),
+                selected,
+                join.output().size(),
+                retest,
+                hasResidual);
     }
 
     private void addKeys() {
@@ -192,7 +201,8 @@ final class Translation {
     }
 
     private boolean listsPairs() {
-        return join.layout != Layout.AS_OF && Set.of("inner", "left", "right", "full").contains(how);
+        return join.layout != Layout.AS_OF
+                && Set.of("inner", "left", "right", "full").contains(how);
     }
 
     static Stream<Expression> conjuncts(Expression test) {
@@ -224,7 +234,8 @@ final class Translation {
 
         Optional<String> find(Expression value) {
             return IntStream.range(0, columns.size())
-                    .filter(i -> value instanceof Attribute column && column.exprId().equals(columns.get(i).exprId()))
+                    .filter(i -> value instanceof Attribute column
+                            && column.exprId().equals(columns.get(i).exprId()))
                     .mapToObj(i -> Side.column(name, i))
                     .findFirst();
         }

@@ -1,13 +1,13 @@
 package dev.rabbet.spark.shuffle;
-import org.apache.spark.sql.catalyst.expressions.XXH64;
-import org.apache.spark.unsafe.Platform;
+
 import dev.rabbet.spark.column.HeapBatch;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import java.util.Arrays;
 import dev.rabbet.spark.column.HeapBytes;
 import dev.rabbet.spark.column.HeapWords;
+import java.util.Arrays;
 import org.apache.spark.shuffle.checksum.RowBasedChecksum;
-
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.expressions.XXH64;
+import org.apache.spark.unsafe.Platform;
 
 /**
  * What Spark compares to learn whether a task that was run again gave a partition the same rows. It is a sum of the rows'

@@ -1,18 +1,18 @@
 package dev.rabbet.spark.shuffle;
-import org.jspecify.annotations.Nullable;
-import java.util.Iterator;
-import org.apache.spark.unsafe.Platform;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
+
 import dev.rabbet.spark.column.Batching;
 import dev.rabbet.spark.column.HeapBatch;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.types.StructType;
 import dev.rabbet.spark.column.HeapBytes;
+import dev.rabbet.spark.column.HeapColumn;
 import dev.rabbet.spark.column.HeapWords;
 import dev.rabbet.spark.column.Pulled;
-import dev.rabbet.spark.column.HeapColumn;
-
+import java.util.Iterator;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
 
 /** Blocks as batches. Small blocks are put together. */
 public final class BlockReader extends Pulled<ColumnarBatch> {
@@ -89,7 +89,7 @@ public final class BlockReader extends Pulled<ColumnarBatch> {
         Object from = base;
         long least = Platform.getLong(from, offset);
         int width = Platform.getByte(from, offset + 8);
-        long mask = width == 8 ? -1 : (1L << 8 * width) - 1;
+        long mask = width == 8 ? -1 : (1L << (8 * width)) - 1;
         long first = offset + 9;
         for (int i = 0; i < count; i++) {
             out[at + i] = least + (Platform.getLong(from, first + (long) i * width) & mask);

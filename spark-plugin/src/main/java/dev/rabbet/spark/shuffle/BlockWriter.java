@@ -1,12 +1,12 @@
 package dev.rabbet.spark.shuffle;
-import org.apache.spark.unsafe.Platform;
-import dev.rabbet.spark.column.HeapBatch;
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import java.util.Arrays;
-import dev.rabbet.spark.column.HeapBytes;
-import dev.rabbet.spark.column.HeapWords;
-import dev.rabbet.spark.column.HeapColumn;
 
+import dev.rabbet.spark.column.HeapBatch;
+import dev.rabbet.spark.column.HeapBytes;
+import dev.rabbet.spark.column.HeapColumn;
+import dev.rabbet.spark.column.HeapWords;
+import java.util.Arrays;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.unsafe.Platform;
 
 /** Writes some rows of a batch as a block. */
 final class BlockWriter {

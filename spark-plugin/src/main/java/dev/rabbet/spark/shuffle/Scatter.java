@@ -1,19 +1,18 @@
 package dev.rabbet.spark.shuffle;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.jspecify.annotations.Nullable;
-import java.util.Iterator;
-import org.apache.spark.sql.catalyst.InternalRow;
-import scala.Tuple2;
+
 import dev.rabbet.spark.column.Batching;
 import dev.rabbet.spark.column.HeapBatch;
+import dev.rabbet.spark.column.Pulled;
+import java.util.Arrays;
+import java.util.Iterator;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.types.StructType;
-import java.util.Arrays;
 import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 import scala.Product2;
-import dev.rabbet.spark.column.Pulled;
-
+import scala.Tuple2;
 
 /** Cuts each batch into a block for each partition that it has rows for. */
 public final class Scatter extends Pulled<Product2<Object, InternalRow>> {
@@ -35,7 +34,12 @@ public final class Scatter extends Pulled<Product2<Object, InternalRow>> {
      * @param rowCount of records, to which Spark adds one for each block
      * @param rowBytes of Spark's own rows, by which it decides what to broadcast
      */
-    public Scatter(Iterator<HeapBatch> batches, UnsafeProjection partitionOf, int count, SQLMetric rowCount, SQLMetric rowBytes) {
+    public Scatter(
+            Iterator<HeapBatch> batches,
+            UnsafeProjection partitionOf,
+            int count,
+            SQLMetric rowCount,
+            SQLMetric rowBytes) {
         this.batches = batches;
         this.rowCount = rowCount;
         this.rowBytes = rowBytes;

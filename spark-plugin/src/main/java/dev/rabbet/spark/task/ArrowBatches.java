@@ -1,32 +1,32 @@
 package dev.rabbet.spark.task;
-import dev.rabbet.engine.column.Column;
+
 import dev.rabbet.engine.arrow.BatchDecoder;
-import dev.rabbet.engine.memory.MemoryPool;
-import dev.rabbet.spark.column.HeapWords;
-import org.apache.spark.sql.types.StructType;
-import dev.rabbet.engine.memory.Scope;
-import org.apache.spark.sql.types.NullType;
-import org.apache.arrow.vector.types.pojo.Field;
-import dev.rabbet.engine.column.NullColumn;
-import org.apache.arrow.vector.VectorUnloader;
-import org.jspecify.annotations.Nullable;
-import java.util.Iterator;
-import org.apache.arrow.vector.VectorSchemaRoot;
-import dev.rabbet.spark.column.Encoding;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.types.pojo.Schema;
-import org.apache.spark.sql.types.StructField;
-import dev.rabbet.engine.table.ReaderFeed;
-import org.apache.arrow.vector.types.pojo.ArrowType;
 import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.column.NullColumn;
+import dev.rabbet.engine.memory.MemoryPool;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.engine.table.ReaderFeed;
+import dev.rabbet.spark.column.Encoding;
 import dev.rabbet.spark.column.HeapBatch;
+import dev.rabbet.spark.column.HeapWords;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.Arrays;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.VectorUnloader;
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.execution.arrow.ArrowWriter;
-
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** Rows as columns of their own types, for a spec, which may compute with any of them. */
 final class ArrowBatches implements Batches, AutoCloseable {
@@ -43,7 +43,10 @@ final class ArrowBatches implements Batches, AutoCloseable {
         this.input = input;
         schema = SpecTask.arrowSchema(type);
         root = VectorSchemaRoot.create(
-                new Schema(schema.getFields().stream().filter(field -> !isAbsent(field)).toList()), allocator);
+                new Schema(schema.getFields().stream()
+                        .filter(field -> !isAbsent(field))
+                        .toList()),
+                allocator);
         boolean needsSpark = Arrays.stream(type.fields())
                 .map(StructField::dataType)
                 .filter(column -> !(column instanceof NullType))

@@ -1,20 +1,20 @@
 package dev.rabbet.spark.task;
-import org.apache.spark.sql.vectorized.ArrowColumnVector;
-import org.jspecify.annotations.Nullable;
-import java.util.Iterator;
+
+import dev.rabbet.engine.arrow.LendingReader;
 import dev.rabbet.engine.column.Batch;
+import dev.rabbet.spark.column.Pulled;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Iterator;
+import java.util.stream.Stream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.vectorized.ArrowColumnVector;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
-import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.FieldVector;
-import java.io.IOException;
-import org.apache.arrow.memory.BufferAllocator;
-import java.io.UncheckedIOException;
-import org.apache.arrow.vector.types.pojo.Schema;
-import dev.rabbet.spark.column.Pulled;
-import dev.rabbet.engine.arrow.LendingReader;
-import java.util.stream.Stream;
-
+import org.jspecify.annotations.Nullable;
 
 /** A spec's result as Spark's batches. */
 final class ArrowResult extends LendingReader {
@@ -29,8 +29,7 @@ final class ArrowResult extends LendingReader {
     protected @Nullable Batch take() throws IOException {
         // The engine must have its memory back by the time that it ends.
         getVectorSchemaRoot().getFieldVectors().forEach(FieldVector::clear);
-        Batch batch = run.next();
-        return batch == null ? null : batch.share();
+        return run.next();
     }
 
     Iterator<ColumnarBatch> batches() {
@@ -42,7 +41,8 @@ final class ArrowResult extends LendingReader {
                         return null;
                     }
                     VectorSchemaRoot root = getVectorSchemaRoot();
-                    Stream<ColumnVector> columns = root.getFieldVectors().stream().map(Lent::new);
+                    Stream<ColumnVector> columns =
+                            root.getFieldVectors().stream().map(Lent::new);
                     return new ColumnarBatch(columns.toArray(ColumnVector[]::new), root.getRowCount());
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);

@@ -11,6 +11,8 @@ import dev.rabbet.engine.spec.JsonObject;
 import dev.rabbet.engine.table.Catalog;
 import dev.rabbet.engine.table.Feed;
 import java.io.File;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -35,6 +37,9 @@ final class EngineRun {
     /** An index takes up to this much for each row, beside a second copy of the rows while they are put together. */
     private static final int INDEX_BYTES_A_ROW = 48;
 
+    /** Results wait until they take this much, as passing the turn costs more than making a small batch. */
+    private static final long WAITING_BYTES = 4 << 20;
+
     private static final int KILL_CHECK_MILLIS = 100;
 
     /** Less than a stream of unknown length, which is all that the planner has to know to build on this side. */
@@ -50,7 +55,9 @@ final class EngineRun {
     private final Semaphore enginesTurn = new Semaphore(0);
     private final Semaphore tasksTurn = new Semaphore(0);
     private @Nullable Input wanted;
-    private @Nullable Batch result;
+    private final Deque<Batch> results = new ArrayDeque<>();
+    private long resultBytes;
+    private boolean hasEnded;
     private long builtRows;
     private volatile boolean closed;
 
@@ -74,12 +81,14 @@ final class EngineRun {
         enginesTurn.acquireUninterruptibly();
         try (Query query = Query.of(JsonObject.parse(spec), tables, execution)) {
             query.run(batch -> {
-                try (batch) {
-                    result = batch;
+                results.add(batch);
+                resultBytes += batch.scope().heldBytes();
+                if (resultBytes >= WAITING_BYTES) {
                     passTurn();
                 }
             });
         } finally {
+            hasEnded = true;
             tasksTurn.release();
         }
     }
@@ -94,24 +103,24 @@ final class EngineRun {
         }
     }
 
-    /** The next batch of the result, which is valid until the next call, or none at the end. */
+    /** The next batch of the result, which the caller closes before it asks again, or none at the end. */
     @Nullable
     Batch next() {
-        while (!closed) {
-            wanted = null;
-            result = null;
-            enginesTurn.release();
-            awaitTurn();
-            if (result != null) {
-                return result;
-            } else if (wanted != null) {
-                read(wanted);
-            } else {
+        while (results.isEmpty() && !closed) {
+            if (hasEnded) {
                 close();
                 rethrowFailure();
+            } else {
+                if (wanted != null) {
+                    read(wanted);
+                    wanted = null;
+                }
+                resultBytes = 0;
+                enginesTurn.release();
+                awaitTurn();
             }
         }
-        return null;
+        return results.poll();
     }
 
     private void rethrowFailure() {
@@ -153,6 +162,8 @@ final class EngineRun {
         execution.cancel();
         enginesTurn.release();
         running.exceptionally(failure -> null).join();
+        results.forEach(Batch::close);
+        results.clear();
         long bytes = execution.share().spilled().sum();
         spilled.add(bytes);
         context.taskMetrics().incDiskBytesSpilled(bytes);

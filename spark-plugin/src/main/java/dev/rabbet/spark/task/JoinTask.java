@@ -1,14 +1,14 @@
 package dev.rabbet.spark.task;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.jspecify.annotations.Nullable;
-import java.util.Iterator;
+
 import dev.rabbet.spark.column.HeapBatch;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
+import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.TaskContext;
-import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One of Spark's own joins, as each task is sent it.
@@ -25,10 +25,12 @@ public record JoinTask(
         List<Attribute> selected,
         int outputColumns,
         @Nullable Expression retest,
-        boolean hasResidual) implements Task {
+        boolean hasResidual)
+        implements Task {
 
     @Override
-    public Iterator<ColumnarBatch> run(Iterator<HeapBatch> streamedRows, Iterator<HeapBatch> builtRows, SQLMetric spilled) {
+    public Iterator<ColumnarBatch> run(
+            Iterator<HeapBatch> streamedRows, Iterator<HeapBatch> builtRows, SQLMetric spilled) {
         SparkJvm.prepare("executor");
         OperandBatches streaming = new OperandBatches(streamed, streamedRows);
         OperandBatches building = new OperandBatches(built, builtRows);

@@ -1,18 +1,18 @@
 package dev.rabbet.spark.task;
-import org.apache.spark.sql.catalyst.types.DataTypeUtils;
-import org.jspecify.annotations.Nullable;
-import dev.rabbet.spark.column.Seqs;
+
 import dev.rabbet.engine.column.Batch;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 import dev.rabbet.spark.column.HeapBatch;
+import dev.rabbet.spark.column.Pulled;
+import dev.rabbet.spark.column.Seqs;
 import java.util.Objects;
-import org.apache.spark.sql.catalyst.expressions.BasePredicate;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.apache.spark.TaskContext;
+import org.apache.spark.sql.catalyst.expressions.BasePredicate;
 import org.apache.spark.sql.catalyst.expressions.Predicate;
-import java.util.function.BooleanSupplier;
-import dev.rabbet.spark.column.Pulled;
-
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
 
 /** The result of one of Spark's own joins. */
 final class JoinedBatches extends Pulled<ColumnarBatch> {
@@ -33,8 +33,13 @@ final class JoinedBatches extends Pulled<ColumnarBatch> {
 
     @Override
     protected @Nullable ColumnarBatch pull() {
-        for (Batch batch = run.next(); batch != null; batch = run.next()) {
-            selected.load(batch);
+        while (true) {
+            try (Batch batch = run.next()) {
+                if (batch == null) {
+                    return null;
+                }
+                selected.load(batch);
+            }
             if (task.hasResidual() || hasFailedBound.getAsBoolean()) {
                 BasePredicate test = retest();
                 selected.retain(row -> test.eval(selected.getRow(row)));
@@ -44,7 +49,6 @@ final class JoinedBatches extends Pulled<ColumnarBatch> {
                 return output;
             }
         }
-        return null;
     }
 
     private BasePredicate retest() {

@@ -10,5 +10,4 @@ import org.jspecify.annotations.Nullable;
  * @param onFailure for a bound that Spark would compute only for some pairs, and that may fail: the word that lets
  *     those pairs through. Spark's own condition then tests them, and so raises the error only if it would have
  */
-public record Operand(
-        Expression value, @Nullable Long onFailure) implements Serializable {}
+public record Operand(Expression value, @Nullable Long onFailure) implements Serializable {}

@@ -1,24 +1,24 @@
 package dev.rabbet.spark.task;
-import dev.rabbet.engine.column.Column;
-import dev.rabbet.spark.column.Seqs;
-import dev.rabbet.engine.memory.MemoryPool;
-import dev.rabbet.spark.column.HeapWords;
-import java.util.stream.Stream;
-import dev.rabbet.engine.memory.Scope;
-import org.apache.arrow.vector.types.pojo.Field;
-import org.jspecify.annotations.Nullable;
-import java.util.Iterator;
-import dev.rabbet.spark.column.Encoding;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.arrow.vector.types.pojo.Schema;
-import dev.rabbet.spark.column.HeapColumn;
-import org.apache.arrow.vector.types.pojo.ArrowType;
+
 import dev.rabbet.engine.column.Batch;
+import dev.rabbet.engine.column.Column;
+import dev.rabbet.engine.memory.MemoryPool;
+import dev.rabbet.engine.memory.Scope;
+import dev.rabbet.spark.column.Encoding;
 import dev.rabbet.spark.column.HeapBatch;
+import dev.rabbet.spark.column.HeapColumn;
+import dev.rabbet.spark.column.HeapWords;
+import dev.rabbet.spark.column.Seqs;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
-
+import java.util.stream.Stream;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.jspecify.annotations.Nullable;
 
 /** Rows as the columns of a {@link Side}. */
 final class OperandBatches implements Batches {
@@ -106,7 +106,8 @@ final class OperandBatches implements Batches {
         }
         int rows = batch.numRows();
         try (Scope scope = pool.scope()) {
-            List<Column> columns = Stream.concat(IntStream.range(0, batch.numCols()).mapToObj(batch::column), operands.stream())
+            List<Column> columns = Stream.concat(
+                            IntStream.range(0, batch.numCols()).mapToObj(batch::column), operands.stream())
                     .map(column -> column.exported(rows, scope))
                     .toList();
             return Batch.holding(rows, columns, scope.fork());

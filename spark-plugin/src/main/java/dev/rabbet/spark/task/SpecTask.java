@@ -1,18 +1,16 @@
 package dev.rabbet.spark.task;
+
 import dev.rabbet.spark.column.HeapBatch;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
-
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.TaskContext;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.ArrowUtils;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.apache.spark.util.TaskCompletionListener;
 
 /**
@@ -22,8 +20,7 @@ import org.apache.spark.util.TaskCompletionListener;
  * @param left like {@code right}, has the null type for each column that the spec does not need, and that is not sent
  * @param result the engine's schema for it, as JSON
  */
-public record SpecTask(
-        String spec, StructType left, StructType right, boolean buildsRight, String result)
+public record SpecTask(String spec, StructType left, StructType right, boolean buildsRight, String result)
         implements Task {
 
     public static Schema arrowSchema(StructType type) {
@@ -31,7 +28,8 @@ public record SpecTask(
     }
 
     @Override
-    public Iterator<ColumnarBatch> run(Iterator<HeapBatch> streamedRows, Iterator<HeapBatch> builtRows, SQLMetric spilled) {
+    public Iterator<ColumnarBatch> run(
+            Iterator<HeapBatch> streamedRows, Iterator<HeapBatch> builtRows, SQLMetric spilled) {
         SparkJvm.prepare("executor");
         TaskContext context = TaskContext.get();
         BufferAllocator allocator =
@@ -40,7 +38,8 @@ public record SpecTask(
         ArrowBatches built = closedWith(context, batches(!buildsRight, builtRows, allocator));
         EngineRun run = new EngineRun(spec, streamed, built, context, spilled);
         try {
-            return closedWith(context, new ArrowResult(run, Schema.fromJSON(result), allocator)).batches();
+            return closedWith(context, new ArrowResult(run, Schema.fromJSON(result), allocator))
+                    .batches();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

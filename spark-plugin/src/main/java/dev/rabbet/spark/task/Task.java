@@ -1,12 +1,10 @@
 package dev.rabbet.spark.task;
+
 import dev.rabbet.spark.column.HeapBatch;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
-
-
 import java.io.Serializable;
 import java.util.Iterator;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** What each task of a join is sent. */
 public interface Task extends Serializable {

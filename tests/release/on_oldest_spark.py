@@ -1,5 +1,6 @@
-"""Run by test_versions.py, with Spark 3.5 first on the path: the route over Flight, against Spark's own answers."""
+"""Run by test_platform_wheel.py with Spark 3.5 on the path: the route over Flight, against Spark's own answers."""
 
+import psutil
 import pyspark
 import pytest
 from pyspark.sql import SparkSession
@@ -40,3 +41,6 @@ with SparkSession.builder.config(map=settings).getOrCreate() as spark:
         "by time": left.selectExpr("id", "id - id % 4 other"),
     }
     assert rows_of(found) == rows_of(wanted)
+    lines = [process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"])]
+    servers = [line for line in lines if "serve" in line and line[0].startswith(f"{rabbet.__path__[0]}/_home/runtime/")]
+    assert len(servers) >= 2, "the driver's server and the executor's run on the wheel's own runtime"

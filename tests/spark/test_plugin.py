@@ -202,15 +202,15 @@ def test_a_task_that_fails_or_stops_early_leaves_nothing(session):
 
     def fails_at_first(batches):
         for _ in batches:
-            yield pa.record_batch({"id": range(40_000)})
+            yield pa.record_batch({"id": range(140_000)})
         if TaskContext.get().attemptNumber() == 0:
             raise OSError("after some rows were joined")
 
     session.range(1, numPartitions=1).mapInArrow(fails_at_first, "id long").createOrReplaceTempView("unsteady")
-    join = "SELECT /*+ BROADCAST(r) */ l.id FROM {} l JOIN range(0, 40000, 10) r ON l.id BETWEEN r.id AND r.id + 9"
+    join = "SELECT /*+ BROADCAST(r) */ l.id FROM {} l JOIN range(0, 140000, 10) r ON l.id BETWEEN r.id AND r.id + 9"
     retried = session.sql(join.format("unsteady")).selectExpr("count(*)", "sum(id)")
-    assert retried.collect() == [(40_000, sum(range(40_000)))]
-    early = session.sql(join.format("range(0, 40000, 1, 1)")).limit(3)
+    assert retried.collect() == [(140_000, sum(range(140_000)))]
+    early = session.sql(join.format("range(0, 140000, 1, 1)")).limit(3)
     assert [row.id for row in early.collect()] == [0, 1, 2]
     assert all(BROADCAST in plan_of(frame) for frame in (retried, early))
     assert running_joins(session) == 0
@@ -260,7 +260,7 @@ def test_the_checksum_of_a_shuffle_depends_on_its_rows_and_not_on_their_order(se
         assert frame.collect() == [(9,)]
         exchange = operator_of(frame, "RabbetExchange")
         assert exchange.runtimeStatistics().rowCount().get() == 70000
-        shuffles = session.sparkContext._jsc.sc().env().mapOutputTracker().shuffleStatuses()
+        shuffles = session.sparkContext._jsc.sc().taskScheduler().mapOutputTracker().shuffleStatuses()
         return shuffles.apply(exchange.shuffleId()).mapStatuses()[0].checksumValue()
 
     rising, falling = "range(0, 70000, 1, 1)", "range(69999, -1, -1, 1)"
@@ -317,6 +317,9 @@ def test_a_spec_runs_on_the_plugin_as_it_does_over_flight(session):
             "aggregate": ["max(r.instant) AS m", "sum(r.price) AS s", "count(*) AS n"],
         },
         "whole": {"on": "text", "how": "right", "asof": "t", "strategy": "broadcast_hash"},
+        "widths": {"left_on": "k", "right_on": "t", "select": ["l.id", "r.text"]},
+        "keyless": {"asof": "t", "select": ["l.id", "r.text"]},
+        "grid": {"condition": "l.t BETWEEN r.t AND r.t + 1", "select": ["l.id", "r.text"]},
         "zone": {"on": "k", "how": "full", "select": ["CAST(l.instant - INTERVAL '2' HOUR AS DATE) AS d", "r.id"]},
     }
     sides = dict.fromkeys(specs, (a, b)) | {"flat": (a.drop("nested", "pairs", "wide"), b.select("t", "price"))}

@@ -97,17 +97,18 @@ def _planned(
         strategy, analyzed, sizes, {side: _strategy.hint_of(given[side]) for side in SIDES}, settings
     )
     task = Task(analyzed, choice.held, servers, _ALGORITHMS.get(strategy, "auto") if analyzed.keys else "auto")
-    return choice, partial(_built, choice, frames, task, settings.partitions, output)
+    return choice, partial(_built, choice, strategy != "auto", frames, task, settings.partitions, output)
 
 
-def _built(choice: Choice, frames: dict[Side, DataFrame], task: Task, partitions: int, output: StructType) -> DataFrame:
+def _built(
+    choice: Choice, is_forced: bool, frames: dict[Side, DataFrame], task: Task, partitions: int, output: StructType
+) -> DataFrame:
     strategy = choice.strategy
-    broadcasts = strategy.startswith("broadcast") and not task.join.needs_whole(opposite(task.held))
-    if task.servers.given is None and (broadcasts or strategy.startswith("shuffle")):
+    if task.servers.given is None:
         fields = {"algorithm": task.algorithm, **task.join.fields}
-        if (frame := _plugin.joined(frames, fields, choice, output)) is not None:
+        if (frame := _plugin.joined(frames, fields, choice, is_forced, output)) is not None:
             return frame
-    if broadcasts:
+    if strategy.startswith("broadcast") and not task.join.needs_whole(opposite(task.held)):
         return _broadcast.join(frames, task, strategy, output)
     if not strategy.startswith("shuffle"):
         shuffle = _shuffle.by_grid

@@ -49,7 +49,7 @@ def configure(builder: SparkSession.Builder) -> SparkSession.Builder:
 
 
 def joined(
-    frames: dict[Side, DataFrame], fields: dict[str, Json], choice: Choice, output: StructType
+    frames: dict[Side, DataFrame], fields: dict[str, Json], choice: Choice, is_forced: bool, output: StructType
 ) -> DataFrame | None:
     """The join on the plugin's operator, if the session has the plugin and that can run the join as it was chosen."""
     session = frames["left"].sparkSession
@@ -60,7 +60,7 @@ def joined(
     if not plan.JoinSelection.isEnabledIn(session._jsparkSession):
         return None
     planner = plan.SpecPlanner(frames["left"]._jdf, frames["right"]._jdf, json.dumps(fields))
-    found = planner.frame(choice.strategy.startswith("broadcast"), choice.held == "right").orElse(None)
+    found = planner.frame(choice.strategy, is_forced, choice.held == "right").orElse(None)
     frame = None if found is None else DataFrame(found, session)
     # Python gives a few computed columns another type, and a join has one schema however it runs.
     return frame if frame is not None and frame.schema == output else None

@@ -13,9 +13,9 @@ import scala.reflect.ClassTag;
 
 /** Cuts Spark's rows or batches into heap batches, none empty, of at most so many rows and about so many bytes. */
 public record Batching(StructType type, int mostRows, int mostBytes) implements Serializable {
-    /** Batches that stay in the cache, and that are small beside the least memory of a join. */
+    /** Large enough to be worth the engine's turn, and small beside the least memory of a join. */
     public static Batching of(StructType type) {
-        return new Batching(type, 1 << 15, 1 << 20);
+        return new Batching(type, 1 << 16, 2 << 20);
     }
 
     /** An operator's output, in whichever form it has. */

@@ -1,6 +1,4 @@
 package dev.rabbet.spark.plan;
-import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
-
 
 import dev.rabbet.spark.column.Seqs;
 import java.util.List;
@@ -15,6 +13,7 @@ import org.apache.spark.sql.catalyst.optimizer.BuildSide;
 import org.apache.spark.sql.catalyst.plans.Inner$;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
 import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;

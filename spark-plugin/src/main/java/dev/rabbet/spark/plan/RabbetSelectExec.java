@@ -1,7 +1,4 @@
 package dev.rabbet.spark.plan;
-import org.apache.spark.sql.catalyst.expressions.Alias;
-import org.apache.spark.sql.catalyst.expressions.NamedExpression;
-
 
 import dev.rabbet.spark.column.Batching;
 import dev.rabbet.spark.column.Encoding;
@@ -12,10 +9,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
@@ -44,7 +43,8 @@ public final class RabbetSelectExec extends RabbetPlan {
     static SparkPlan replacing(SparkPlan plan) {
         SparkPlan below = plan;
         Seq<NamedExpression> columns = Seqs.seq(Seqs.list(plan.output()));
-        if (below instanceof ProjectExec project && project.projectList().forall(column -> sourceOf(column) instanceof Attribute)) {
+        if (below instanceof ProjectExec project
+                && project.projectList().forall(column -> sourceOf(column) instanceof Attribute)) {
             columns = project.projectList();
             below = project.child();
         }
@@ -87,8 +87,11 @@ public final class RabbetSelectExec extends RabbetPlan {
     }
 
     private int[] positions(Seq<? extends NamedExpression> wanted) {
-        List<ExprId> all = Seqs.list(child.output()).stream().map(Attribute::exprId).toList();
-        return Seqs.list(wanted).stream().mapToInt(column -> all.indexOf(((Attribute) sourceOf(column)).exprId())).toArray();
+        List<ExprId> all =
+                Seqs.list(child.output()).stream().map(Attribute::exprId).toList();
+        return Seqs.list(wanted).stream()
+                .mapToInt(column -> all.indexOf(((Attribute) sourceOf(column)).exprId()))
+                .toArray();
     }
 
     private static Object sourceOf(NamedExpression column) {
@@ -97,7 +100,8 @@ public final class RabbetSelectExec extends RabbetPlan {
 
     @Override
     public Seq<Attribute> output() {
-        return Seqs.seq(Seqs.list(columns).stream().map(NamedExpression::toAttribute).toList());
+        return Seqs.seq(
+                Seqs.list(columns).stream().map(NamedExpression::toAttribute).toList());
     }
 
     @Override

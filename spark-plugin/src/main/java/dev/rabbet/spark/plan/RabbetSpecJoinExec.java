@@ -2,9 +2,11 @@ package dev.rabbet.spark.plan;
 
 import dev.rabbet.spark.column.Seqs;
 import dev.rabbet.spark.task.Task;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.physical.AllTuples$;
 import org.apache.spark.sql.catalyst.plans.physical.BroadcastDistribution;
@@ -57,22 +59,33 @@ public final class RabbetSpecJoinExec extends RabbetExec {
 
     @Override
     public Seq<Distribution> requiredChildDistribution() {
-        return Seqs.seq(List.of(
-                distribution(left, plan.leftKeys(), !buildsRight()),
-                distribution(right, plan.rightKeys(), buildsRight())));
+        List<Expression> leftKeys = new ArrayList<>();
+        List<Expression> rightKeys = new ArrayList<>();
+        for (int i = 0; i < plan.leftKeys().size(); i++) {
+            Attribute one = left.output().apply((int) plan.leftKeys().get(i));
+            Attribute other = right.output().apply((int) plan.rightKeys().get(i));
+            leftKeys.add(matching(one, other));
+            rightKeys.add(matching(other, one));
+        }
+        return Seqs.seq(List.of(distribution(leftKeys, !buildsRight()), distribution(rightKeys, buildsRight())));
     }
 
-    private Distribution distribution(SparkPlan side, List<Integer> keys, boolean isBuilt) {
-        if (layout == Layout.BROADCAST) {
-            return isBuilt
-                    ? new BroadcastDistribution(IdentityBroadcastMode$.MODULE$)
-                    : UnspecifiedDistribution$.MODULE$;
+    /** Spark hashes integers of two widths differently. */
+    private static Expression matching(Attribute key, Attribute other) {
+        return key.dataType().defaultSize() < other.dataType().defaultSize()
+                ? new Cast(key, other.dataType(), Option.empty())
+                : key;
+    }
+
+    private Distribution distribution(List<Expression> keys, boolean isBuilt) {
+        if (layout == Layout.SHUFFLED) {
+            return keys.isEmpty()
+                    ? AllTuples$.MODULE$
+                    : new ClusteredDistribution(Seqs.seq(keys), false, Option.empty(), false);
         }
-        List<Expression> columns =
-                keys.stream().<Expression>map(key -> side.output().apply(key)).toList();
-        return keys.isEmpty()
-                ? AllTuples$.MODULE$
-                : new ClusteredDistribution(Seqs.seq(columns), false, Option.empty(), false);
+        return layout == Layout.BROADCAST && isBuilt
+                ? new BroadcastDistribution(IdentityBroadcastMode$.MODULE$)
+                : UnspecifiedDistribution$.MODULE$;
     }
 
     @Override

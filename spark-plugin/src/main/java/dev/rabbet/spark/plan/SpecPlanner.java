@@ -39,6 +39,7 @@ import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -100,13 +101,22 @@ public final class SpecPlanner {
                 : frame(Layout.SHUFFLED, buildsRight, shuffleKeys());
     }
 
-    /** As Python has chosen to run it, or none if only the route over Flight can run it so. */
-    public Optional<Dataset<Row>> frame(boolean broadcasts, boolean buildsRight) {
-        boolean fits = broadcasts
-                ? !isValidated()
-                : !join.keys().isEmpty() && shuffleKeys().equals(join.keys());
+    /**
+     * By the strategy that Python has chosen, or none if only the route over Flight can run it so.
+     *
+     * @param isForced whether the caller named the strategy. If not, a shuffle without keys may be to one task
+     */
+    public Optional<Dataset<Row>> frame(String strategy, boolean isForced, boolean buildsRight) {
+        Layout layout = strategy.startsWith("shuffle")
+                ? Layout.SHUFFLED
+                : strategy.equals("cartesian") ? Layout.CARTESIAN : Layout.BROADCAST;
+        boolean fits = switch (layout) {
+            case BROADCAST -> !isValidated() && (buildsRight ? join.left() : join.right()).whole() == null;
+            case CARTESIAN -> join.left().whole() == null && join.right().whole() == null;
+            default -> join.keys().isEmpty() ? !isForced : shuffleKeys().equals(join.keys());
+        };
         return fits && Candidates.hasMemory() && result.getFields().stream().allMatch(SpecPlanner::sparkReads)
-                ? Optional.of(frame(broadcasts ? Layout.BROADCAST : Layout.SHUFFLED, buildsRight, shuffleKeys()))
+                ? Optional.of(frame(layout, buildsRight, shuffleKeys()))
                 : Optional.empty();
     }
 
@@ -119,14 +129,15 @@ public final class SpecPlanner {
         return side(side).queryExecution().optimizedPlan().stats().sizeInBytes().doubleValue();
     }
 
-    /** Those whose equal values Spark hashes alike. Rows that share all the keys share these too. */
+    /** Those whose equal values Spark hashes alike, as integers do once widened. Rows that share all keys share these. */
     private List<Analysis.Pair> shuffleKeys() {
         return join.keys().stream()
                 .filter(key -> {
-                    DataType type = side("left").schema().apply(key.left()).dataType();
-                    return Encoding.isComparable(type)
-                            && type.equals(
-                                    side("right").schema().apply(key.right()).dataType());
+                    DataType one = side("left").schema().apply(key.left()).dataType();
+                    DataType other = side("right").schema().apply(key.right()).dataType();
+                    return one.equals(other)
+                            ? Encoding.isComparable(one)
+                            : one instanceof IntegralType && other instanceof IntegralType;
                 })
                 .toList();
     }

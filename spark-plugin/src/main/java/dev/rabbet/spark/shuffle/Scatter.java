@@ -51,7 +51,7 @@ public final class Scatter extends Pulled<Product2<Object, InternalRow>> {
     /** The more partitions there are, the more rows it takes for blocks to be worth their headers. */
     public static Batching batching(StructType type, int partitions) {
         Batching least = Batching.of(type);
-        int times = Math.max(1, Math.min(8, partitions / 32));
+        int times = Math.max(1, Math.min(4, partitions / 64));
         return new Batching(type, times * least.mostRows(), times * least.mostBytes());
     }
 

@@ -1,6 +1,4 @@
 package dev.rabbet.server;
-import org.apache.arrow.flight.FlightDescriptor;
-
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rabbet.engine.RabbetException;

@@ -14,7 +14,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import scala.jdk.javaapi.CollectionConverters;
 import scala.reflect.ClassTag;
 
-/** An operator of the plugin. It makes batches, and gives Spark rows only if a batch cannot hold its types. */
+/** An operator of the plugin. It makes batches, which it turns into rows if Spark cannot read them. */
 public abstract class RabbetPlan extends SparkPlan {
     private static final long serialVersionUID = 1L;
 

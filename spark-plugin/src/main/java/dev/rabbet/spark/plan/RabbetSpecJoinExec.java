@@ -52,6 +52,12 @@ public final class RabbetSpecJoinExec extends RabbetExec {
         return output;
     }
 
+    /** Its Arrow vectors are loaded again for each batch, and an operator that is given such vectors may keep them. */
+    @Override
+    public boolean supportsColumnar() {
+        return false;
+    }
+
     @Override
     public AttributeSet producedAttributes() {
         return outputSet();

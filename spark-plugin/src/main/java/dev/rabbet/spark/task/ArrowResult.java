@@ -42,7 +42,7 @@ final class ArrowResult extends LendingReader {
                     }
                     VectorSchemaRoot root = getVectorSchemaRoot();
                     Stream<ColumnVector> columns =
-                            root.getFieldVectors().stream().map(Lent::new);
+                            root.getFieldVectors().stream().map(ArrowColumnVector::new);
                     return new ColumnarBatch(columns.toArray(ColumnVector[]::new), root.getRowCount());
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);
@@ -53,14 +53,4 @@ final class ArrowResult extends LendingReader {
 
     @Override
     protected void closeReadSource() {}
-
-    /** The vector is loaded again for the next batch, so Spark must not close it. */
-    private static final class Lent extends ArrowColumnVector {
-        Lent(FieldVector vector) {
-            super(vector);
-        }
-
-        @Override
-        public void close() {}
-    }
 }

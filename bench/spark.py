@@ -43,8 +43,8 @@ FILES = 4
 PATIENCE = 1.1
 # A first run also compiles, and is given this many times as long.
 COLD = 1.3
-# A way is run again until it has had this long, as its first runs share the cores with the JVM's compilers.
-SECONDS = 8
+# After its first run a way is repeated for this long, as its early runs share the cores with the JVM's compilers.
+SECONDS = 6
 OVERLAP = "time <= stop AND time + 1000 * size >= start"
 
 
@@ -223,7 +223,7 @@ def race(session: SparkSession, workload: Workload, flight: bool) -> dict[str, t
         rivals = [seconds for other, (seconds, _) in results.items() if other != "Rabbet"]
         limit = PATIENCE * min(rivals) if rivals else 3600
         attempts = [timed(session, way, limit * COLD + 1)]
-        while attempts[-1][1] and (len(attempts) < 2 or sum(seconds for seconds, _ in attempts) < SECONDS):
+        while attempts[-1][1] and sum(seconds for seconds, _ in attempts[1:]) < SECONDS:
             attempts.append(timed(session, way, limit))
         answers |= {sums for _, sums in attempts if sums}
         results[name] = min([(seconds, True) for seconds, sums in attempts if sums], default=(attempts[0][0], False))

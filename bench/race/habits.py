@@ -22,7 +22,7 @@ from workloads import WORKLOADS, Draw, Tables
 
 import rabbet
 
-LARGE = ["wide-medium", "random-1m", "random-10m", "asof-keyed"]
+LARGE = ["wide-medium", "wide-big", "random-1m", "random-10m", "asof-keyed"]
 
 
 def tables_of(name: str) -> Tables:

@@ -7,6 +7,8 @@ from statistics import geometric_mean
 from matplotlib.figure import Figure
 
 ANY_ORDER, IN_ORDER = "Rabbet, any order", "Rabbet, in order"
+MOST_LEAD = 10
+"""A lead counts for no more in a mean, or two workloads would decide it."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ def row(result: Result, peers: list[str]) -> str:
 def summary(results: list[Result]) -> str:
     leads = {mode: [result.lead(mode) for result in results] for mode in (ANY_ORDER, IN_ORDER)}
     return "\n".join(
-        f"- {mode}: {geometric_mean(found):.1f}x the best peer (geometric mean), and {min(found):.2f}x at worst."
+        f"- {mode}: {geometric_mean(min(lead, MOST_LEAD) for lead in found):.1f}x the best peer"
+        f" (geometric mean, no lead counted over {MOST_LEAD}), and {min(found):.2f}x at worst."
         for mode, found in leads.items()
     )
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 import rabbet
+from rabbet._interrupts import Interrupts
 from support.server import eventually
 
 SMALL = pa.table({"k": [1, 2]})
@@ -99,3 +100,18 @@ def test_a_server_that_does_not_answer_is_not_waited_for(server, client, call):
         server.process.send_signal(signal.SIGCONT)
     assert eventually(lambda: not any(thread.name == "rabbet-call" for thread in threading.enumerate()))
     assert {name: table.rows for name, table in client.tables().items()} == {"stored": 2}
+
+
+def test_a_call_that_the_first_cancel_overtakes_is_cancelled_again():
+    began, missed, cancelled = threading.Event(), threading.Event(), threading.Event()
+
+    def open_call():
+        began.set()
+        missed.wait(10)
+
+    def cancel():
+        (cancelled if missed.is_set() else missed).set()
+
+    with interrupted(began.wait):
+        Interrupts(cancel).wait_for(open_call)
+    assert cancelled.wait(10)

@@ -63,8 +63,9 @@ class Interrupts:
             self.wait_for(close)
 
     def _cancel_until(self, outcome: Future[Any] | None) -> None:
-        """More than once, as a call may still be on its way to the server."""
+        """More than once, as a call may still be on its way to the server, and work that succeeds may leave it open."""
         with contextlib.suppress(pa.ArrowException, OSError):
-            self._cancel()
-            while outcome is not None and not wait([outcome], _POLL_SECONDS).done:
+            while outcome is not None and not outcome.done():
                 self._cancel()
+                wait([outcome], _POLL_SECONDS)
+            self._cancel()

@@ -27,9 +27,8 @@ final class MoveIn {
 
     static void move(Folder folder, SharedName name, Path cache) throws IOException {
         Manifest manifest = folder.readManifest().atRest();
-        // An id begins with a digest of the table's state, so a copy that has changed since it was moved is not taken
-        // for
-        // the same. It ends at random, so one that is moved in again after a drop is a new table to every replica.
+        // An id begins with a digest of the table's state, so a copy that has changed since it was moved is
+        // not taken for the same. It ends at random, so one that is moved in again after a drop is a new table.
         long digest = UUID.nameUUIDFromBytes((folder.id() + "/" + state(manifest)).getBytes(StandardCharsets.UTF_8))
                 .getMostSignificantBits();
         Entry entry = name.read();

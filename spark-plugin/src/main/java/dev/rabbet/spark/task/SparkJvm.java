@@ -24,9 +24,8 @@ public final class SparkJvm {
             throw new IllegalStateException("Rabbet's plugin needs Spark " + SPARK + ", not " + spark
                     + "; take Rabbet out of spark.sql.extensions");
         }
-        // Spark loads the Vector API. Without the compiler flags of Rabbet's own JVMs, SIMD kernels take seconds to
-        // become
-        // as fast as their twins, and a task spends too little of its time in them to win that back.
+        // Spark loads the Vector API. Without the compiler flags of Rabbet's own JVMs, SIMD kernels take seconds
+        // to become as fast as their twins, and a task spends too little of its time in them to win that back.
         System.setProperty(Kernels.START_SCALAR, "true");
     }
 }

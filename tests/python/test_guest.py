@@ -1,6 +1,7 @@
 """The engine is a good guest in a Python process."""
 
 import os
+import platform
 import pty
 import signal
 import subprocess
@@ -60,6 +61,17 @@ def test_joins_start_scalar_and_go_on_with_simd():
         print(before["simd"], before["vector_bits"] >= 128, joins())
     """
     assert run(script, preamble=WITH_LARGE) == ["False", "True", "True"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="a family that a CPU cannot vectorise rightly stays scalar")
+def test_every_family_of_kernels_comes_to_use_simd():
+    script = """
+        client = rabbet.connect()
+        while client.stats()["scalar_kernels"]:
+            assert joins()
+        print(client.stats()["simd"])
+    """
+    assert run(script, preamble=WITH_LARGE) == ["True"]
 
 
 def test_ctrl_c_stops_a_join_and_signals_stay_the_programs():

@@ -210,6 +210,7 @@ public final class Actions {
                 .put("spilled_bytes", execution.share().temp().writtenBytes())
                 .put("vector_bits", Kernels.vectorBits())
                 .put("simd", Kernels.areSimd())
+                .put("scalar_kernels", String.join(" ", Kernels.scalarFamilies()))
                 .put("threads", execution.threads())
                 .put("running_calls", running.size() - 1);
         ArrayNode requests = stats.putArray("requests");

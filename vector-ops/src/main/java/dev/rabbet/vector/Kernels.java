@@ -54,8 +54,23 @@ public final class Kernels {
 
     /** Whether any family of SIMD kernels is in use. */
     public static boolean areSimd() {
-        return Stream.of(searching, hashing, selecting, comparing, gathering, computing)
-                .anyMatch(kernels -> kernels.getClass().getSuperclass() != Object.class);
+        return families().anyMatch(Kernels::isSimd);
+    }
+
+    /** The names of the families whose scalar kernels are in use. */
+    public static List<String> scalarFamilies() {
+        return families()
+                .filter(kernels -> !isSimd(kernels))
+                .map(kernels -> kernels.getClass().getSimpleName())
+                .toList();
+    }
+
+    private static Stream<Object> families() {
+        return Stream.of(searching, hashing, selecting, comparing, gathering, computing);
+    }
+
+    private static boolean isSimd(Object kernels) {
+        return kernels.getClass().getSuperclass() != Object.class;
     }
 
     /**

@@ -65,8 +65,11 @@ final class SimdSearching extends Searching {
             do {
                 for (int at = 0; at < BLOCK; at++) {
                     LongVector word = LongVector.broadcast(LONGS, longAt(sorted + 8 * position, at));
-                    aboveFirst = aboveFirst.add(first.sub(word).lanewise(VectorOperators.LSHR, 63));
-                    aboveSecond = aboveSecond.add(second.sub(word).lanewise(VectorOperators.LSHR, 63));
+                    // Not add(), inside which the compiler would lose the class of a vector that a loop carries.
+                    aboveFirst = aboveFirst.lanewise(
+                            VectorOperators.ADD, first.sub(word).lanewise(VectorOperators.LSHR, 63));
+                    aboveSecond = aboveSecond.lanewise(
+                            VectorOperators.ADD, second.sub(word).lanewise(VectorOperators.LSHR, 63));
                 }
                 position += BLOCK;
             } while (longAt(sorted, position) <= last);

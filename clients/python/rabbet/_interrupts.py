@@ -16,10 +16,10 @@ _POLL_SECONDS = 0.1
 _PATIENCE_SECONDS = 0.5
 
 
-def _started(work: Callable[[], T]) -> Future[T]:
-    outcome: Future[T] = Future()
-
+def _started(work: Callable[[], T], outcome: Future[T]) -> Future[T]:
     def run() -> None:
+        if not outcome.set_running_or_notify_cancel():
+            return
         try:
             outcome.set_result(work())
         except BaseException as failure:
@@ -44,28 +44,30 @@ class Interrupts:
         """Does the work on another thread, while this one, if it is the one that gets signals, waits for either."""
         if threading.current_thread() is not threading.main_thread():
             return work()
-        outcome: Future[T] | None = None
+        outcome: Future[T] = Future()
         try:
-            outcome = _started(work)
+            _started(work, outcome)
             while not wait([outcome], _POLL_SECONDS).done:
                 pass
         except BaseException:
             self.has_happened = True
-            wait([_started(lambda: self._cancel_until(outcome))], _PATIENCE_SECONDS)
+            # In case its thread has yet to begin the work, or was never started.
+            outcome.cancel()
+            wait([_started(lambda: self._cancel_until(outcome), Future())], _PATIENCE_SECONDS)
             raise
         return outcome.result()
 
     def hang_up(self, close: Callable[[], None]) -> None:
         """As `wait_for`, but without waiting a second time for a server that has already been given up on."""
         if self.has_happened:
-            wait([_started(close)], _POLL_SECONDS)
+            wait([_started(close, Future())], _POLL_SECONDS)
         else:
             self.wait_for(close)
 
-    def _cancel_until(self, outcome: Future[Any] | None) -> None:
+    def _cancel_until(self, outcome: Future[Any]) -> None:
         """More than once, as a call may still be on its way to the server, and work that succeeds may leave it open."""
         with contextlib.suppress(pa.ArrowException, OSError):
-            while outcome is not None and not outcome.done():
+            while not outcome.done():
                 self._cancel()
                 wait([outcome], _POLL_SECONDS)
             self._cancel()

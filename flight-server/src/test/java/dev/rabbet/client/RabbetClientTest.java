@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.InetAddress;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
@@ -30,6 +31,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import org.apache.arrow.flight.FlightStatusCode;
+import org.apache.arrow.flight.FlightStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.BigIntVector;
@@ -63,10 +65,10 @@ final class RabbetClientTest {
     private RabbetServer server;
     private RabbetClient client;
 
-    private RabbetServer serve(ServerSettings.Tls tls) throws IOException {
+    private RabbetServer serve(ServerSettings.Tls tls, int port) throws IOException {
         return new RabbetServer(new ServerSettings(
                 InetAddress.ofLiteral("127.0.0.1"),
-                0,
+                port,
                 TOKEN,
                 tls,
                 EngineSettings.defaults().withMemoryLimit(64 << 20),
@@ -75,7 +77,7 @@ final class RabbetClientTest {
 
     @BeforeEach
     void start() throws IOException {
-        server = serve(null);
+        server = serve(null, 0);
         client = RabbetClient.connect(ClientSettings.of(server.url()).withToken(TOKEN), allocator);
     }
 
@@ -253,7 +255,7 @@ final class RabbetClientTest {
     @Test
     void shakesHandsOnlyWithAServerThatItTrusts() throws Exception {
         ServerSettings.Tls tls = selfSigned();
-        try (RabbetServer secure = serve(tls)) {
+        try (RabbetServer secure = serve(tls, 0)) {
             ClientSettings settings = ClientSettings.of(secure.url()).withToken(TOKEN);
             try (RabbetClient trusting = RabbetClient.connect(settings.withTlsRoots(tls.certificate()), allocator);
                     RabbetClient wary = RabbetClient.connect(settings, allocator)) {
@@ -325,6 +327,19 @@ final class RabbetClientTest {
                 ArrowReader words = Tables.words(allocator, "oak", "ash")) {
             assertThat(either.insert("a", words)).isEqualTo(2);
             assertThat(rows(either.read("a"))).containsExactly("ash", "oak");
+        }
+    }
+
+    @Test
+    void aTableThatHasEndedWithItsConnectionIsNotCalledMissing() throws IOException {
+        try (Servers servers =
+                        new Servers(List.of(ClientSettings.of(server.url()).withToken(TOKEN)), allocator);
+                Call call = new Call(servers.live().flight(), servers.live().options(), allocator)) {
+            call.lend("a", numbers("x", 1, 1, 1));
+            server.close();
+            server = serve(null, URI.create(server.url()).getPort());
+            call.get(Json.object().put("table", "a"));
+            assertFails(() -> call.read(FlightStream::getRoot), FlightStatusCode.UNAVAILABLE, "after a table was sent");
         }
     }
 

@@ -83,7 +83,7 @@ final class Call implements AutoCloseable {
                 case IOException failure -> throw failure;
                 case RuntimeException failure -> throw failure;
                 case Error failure -> throw failure;
-                case null, default -> throw e;
+                case null, default -> throw e.orCutOff(names.values());
             }
         }
     }

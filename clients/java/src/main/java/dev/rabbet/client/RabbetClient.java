@@ -111,8 +111,14 @@ public final class RabbetClient implements AutoCloseable {
         ObjectNode body = servers.identified(with(table(name), "version", version));
         return sending(keys, (server, rows) -> {
             try (Upload sent = new Upload(server.flight(), Json.object().put("temp", true), server.options())) {
-                body.set("spec", sent.commit(rows, allocator).get("table"));
-                return server.act("delete", body).get("rows").longValue();
+                String temporary = sent.commit(rows, allocator).get("table").textValue();
+                try {
+                    return server.act("delete", body.put("spec", temporary))
+                            .get("rows")
+                            .longValue();
+                } catch (RabbetClientException e) {
+                    throw e.orCutOff(List.of(temporary));
+                }
             }
         });
     }

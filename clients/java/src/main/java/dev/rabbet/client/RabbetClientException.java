@@ -1,5 +1,6 @@
 package dev.rabbet.client;
 
+import java.util.Collection;
 import java.util.function.Supplier;
 import org.apache.arrow.flight.FlightRuntimeException;
 import org.apache.arrow.flight.FlightStatusCode;
@@ -33,6 +34,19 @@ public sealed class RabbetClientException extends RuntimeException permits Refus
                     : String.valueOf(e.status().description());
             throw new RabbetClientException(code, message, e);
         }
+    }
+
+    /** A channel connects again by itself, but a temporary table ends with the call that sent it. */
+    RabbetClientException orCutOff(Collection<String> temporaryTables) {
+        boolean isGone = code == FlightStatusCode.NOT_FOUND
+                && temporaryTables.stream()
+                        .anyMatch(name -> String.valueOf(getMessage()).contains("no table \"" + name + "\""));
+        return isGone
+                ? new RabbetClientException(
+                        FlightStatusCode.UNAVAILABLE,
+                        "the server was cut off or timed out after a table was sent",
+                        this)
+                : this;
     }
 
     /** Why: mostly INVALID_ARGUMENT, NOT_FOUND, RESOURCE_EXHAUSTED, UNAUTHENTICATED, UNAVAILABLE or TIMED_OUT. */

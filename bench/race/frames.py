@@ -20,6 +20,7 @@ import polars as pl
 import pyarrow as pa
 from habits import in_rounds
 from race import SLOW_SECONDS, repeat, signature
+from report import MOST_LEAD
 from runners import Way, run_pandas, run_polars
 from workloads import WORKLOADS, Draw, Tables, Workload
 
@@ -116,8 +117,11 @@ def main() -> None:
             print(flush=True)
     for race, found in leads.items():
         if found:
-            mean = statistics.geometric_mean(min(lead, 10) for lead in found)
-            print(f"{race}: {mean:.2f}x (geometric mean, no lead counted over 10), and {min(found):.2f}x at worst")
+            mean = statistics.geometric_mean(min(lead, MOST_LEAD) for lead in found)
+            print(
+                f"{race}: {mean:.2f}x (geometric mean, no lead counted over {MOST_LEAD}),"
+                f" and {min(found):.2f}x at worst"
+            )
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import dev.rabbet.engine.cdata.Native;
 import dev.rabbet.engine.memory.MemoryPool;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.spec.JsonObject;
+import dev.rabbet.vector.Kernels;
 import dev.rabbet.vector.Memory;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -46,7 +47,7 @@ final class Rehearsal {
 
     static void main() {
         // A cache cannot hold the classes of a module that was added later.
-        System.setProperty("rabbet.simd", "off");
+        System.setProperty(Kernels.SIMD_PROPERTY, "off");
         long function = Bridge.entry();
         Rehearsal rehearsal = new Rehearsal(request -> call(function, request));
         rehearsal.putRows(ROWS);

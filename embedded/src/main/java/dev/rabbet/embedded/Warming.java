@@ -23,7 +23,7 @@ final class Warming {
 
     /** {@code -Drabbet.simd=eager} starts with the SIMD ones, as a server does, and {@code off} never takes them. */
     static void chooseFirstKernels() {
-        String choice = System.getProperty("rabbet.simd", "");
+        String choice = System.getProperty(Kernels.SIMD_PROPERTY, "");
         if (choice.equals("eager")) {
             VectorModule.load();
         }

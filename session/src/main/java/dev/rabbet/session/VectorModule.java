@@ -1,5 +1,7 @@
 package dev.rabbet.session;
 
+import dev.rabbet.vector.Kernels;
+
 /**
  * Switches SIMD on by adding the Vector API's module to the running JVM, as the JDK does for its own agents. The module
  * lands in a child of the boot layer, so its presence shows in {@code Class.forName}, not in {@code ModuleLayer.boot()}.
@@ -9,7 +11,7 @@ public final class VectorModule {
 
     /** Before the engine's first use, this makes it start with the SIMD kernels, unless {@code -Drabbet.simd=off}. */
     public static void load() {
-        if ("off".equals(System.getProperty("rabbet.simd"))) {
+        if ("off".equals(System.getProperty(Kernels.SIMD_PROPERTY))) {
             return;
         }
         try {

@@ -8,10 +8,10 @@ import java.util.stream.Stream;
  * and else their scalar twins, until {@link #switchToSimd}. Twins give the same results, so they may change in mid-join.
  */
 public final class Kernels {
-    /** A system property for a host whose JVM has the module from its start. If true, the first kernels are scalar. */
-    public static final String START_SCALAR = "rabbet.startScalar";
+    /** The system property that is {@code off} for the scalar kernels alone, even in a JVM that has the module. */
+    public static final String SIMD_PROPERTY = "rabbet.simd";
 
-    private static final boolean STARTS_SIMD = !Boolean.getBoolean(START_SCALAR) && vectorBits() > 0;
+    private static final boolean STARTS_SIMD = !isSimdOff() && vectorBits() > 0;
 
     // None is volatile: a thread that misses a change goes on with kernels that are as right.
     private static Hashing hashing = STARTS_SIMD ? Simd.hashing() : new Hashing();
@@ -50,6 +50,10 @@ public final class Kernels {
     /** The width of the SIMD kernels' vectors; 0 if the JVM has not loaded {@code jdk.incubator.vector}. */
     public static int vectorBits() {
         return hasVectorApi() ? Simd.usableBits() : 0;
+    }
+
+    private static boolean isSimdOff() {
+        return "off".equals(System.getProperty(SIMD_PROPERTY));
     }
 
     /** Whether any family of SIMD kernels is in use. */

@@ -15,6 +15,10 @@ final class Lanes {
     static final VectorSpecies<Double> DOUBLES = DoubleVector.SPECIES_PREFERRED;
     static final int BITS = LONGS.vectorBitSize();
 
+    /** As many lanes as {@link #LONGS}. */
+    static final VectorSpecies<Integer> HALF_INTS =
+            VectorShape.forBitSize(BITS / 2).withLanes(int.class);
+
     /** At most 256 bits, for work that comes in pieces of 32 bytes. */
     static final VectorShape NARROW = VectorShape.forBitSize(Math.min(BITS, 256));
 

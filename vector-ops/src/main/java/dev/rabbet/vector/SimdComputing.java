@@ -8,14 +8,11 @@ import jdk.incubator.vector.DoubleVector;
 import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.LongVector;
 import jdk.incubator.vector.VectorOperators;
-import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
 final class SimdComputing extends Computing {
     private static final VectorSpecies<Long> LONGS = Lanes.LONGS;
     private static final VectorSpecies<Double> DOUBLES = Lanes.DOUBLES;
-    private static final VectorSpecies<Integer> HALF =
-            VectorShape.forBitSize(Lanes.BITS / 2).withLanes(int.class);
 
     /** Texts are read in several passes, so only so many at a time. */
     private static final int TEXTS_IN_CACHE = 512;
@@ -72,7 +69,7 @@ final class SimdComputing extends Computing {
     @Override
     public void widen(long ints, int count, long out) {
         for (int i = 0; i < count; i += LONGS.length()) {
-            IntVector.fromMemorySegment(HALF, Lanes.ALL, ints + 4L * i, Lanes.ORDER)
+            IntVector.fromMemorySegment(Lanes.HALF_INTS, Lanes.ALL, ints + 4L * i, Lanes.ORDER)
                     .convertShape(VectorOperators.I2L, LONGS, 0)
                     .intoMemorySegment(Lanes.ALL, out + 8L * i, Lanes.ORDER);
         }
@@ -136,10 +133,10 @@ final class SimdComputing extends Computing {
         int prefixBits = 8 * (form.prefix() - skipped);
         int unusedBits = 61 - 8 * form.rest();
         for (int i = 0; i < count; i += LONGS.length()) {
-            LongVector length = ((LongVector)
-                            IntVector.fromMemorySegment(HALF, Lanes.ALL, offsets + 4L * i + 4, Lanes.ORDER)
-                                    .sub(IntVector.fromMemorySegment(HALF, Lanes.ALL, offsets + 4L * i, Lanes.ORDER))
-                                    .convertShape(VectorOperators.I2L, LONGS, 0))
+            LongVector length = ((LongVector) IntVector.fromMemorySegment(
+                                    Lanes.HALF_INTS, Lanes.ALL, offsets + 4L * i + 4, Lanes.ORDER)
+                            .sub(IntVector.fromMemorySegment(Lanes.HALF_INTS, Lanes.ALL, offsets + 4L * i, Lanes.ORDER))
+                            .convertShape(VectorOperators.I2L, LONGS, 0))
                     .sub(prefix);
             LongVector word = LongVector.fromMemorySegment(LONGS, Lanes.ALL, words + 8L * i, Lanes.ORDER);
             LongVector digit = word.lanewise(VectorOperators.LSHR, prefixBits)

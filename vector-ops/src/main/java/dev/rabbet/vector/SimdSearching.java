@@ -7,13 +7,10 @@ import static dev.rabbet.vector.Memory.setInt;
 
 import jdk.incubator.vector.LongVector;
 import jdk.incubator.vector.VectorOperators;
-import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
 final class SimdSearching extends Searching {
     private static final VectorSpecies<Long> LONGS = Lanes.LONGS;
-    private static final VectorSpecies<Integer> HALF =
-            VectorShape.forBitSize(Lanes.BITS / 2).withLanes(int.class);
 
     /** A merge compares two vectors of targets with this many words at a time, which mostly reach past them all. */
     private static final int BLOCK = 3 * LONGS.length();
@@ -75,10 +72,10 @@ final class SimdSearching extends Searching {
             } while (longAt(sorted, position) <= last);
             LongVector seen = LongVector.broadcast(LONGS, position);
             seen.sub(aboveFirst)
-                    .convertShape(VectorOperators.L2I, HALF, 0)
+                    .convertShape(VectorOperators.L2I, Lanes.HALF_INTS, 0)
                     .intoMemorySegment(Lanes.ALL, out + 4L * i, Lanes.ORDER);
             seen.sub(aboveSecond)
-                    .convertShape(VectorOperators.L2I, HALF, 0)
+                    .convertShape(VectorOperators.L2I, Lanes.HALF_INTS, 0)
                     .intoMemorySegment(Lanes.ALL, out + 4L * (i + lanes), Lanes.ORDER);
             position = waiting;
             waiting = intAt(out, i + 2L * lanes - 1);

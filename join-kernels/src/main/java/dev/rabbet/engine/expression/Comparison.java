@@ -214,7 +214,8 @@ public final class Comparison implements Expression {
         }
         Column values = left.evaluate(frame);
         if (rightIsConstant && values instanceof FixedColumn ints && areOwnWords(ints)) {
-            return compare(new Normalized(ints, null), normalizer.other(right.evaluateOnce(scope), scope), scope);
+            Normalized constant = normalizer.other(right.evaluateOnce(scope), scope);
+            return withNulls(compareWithConstant(ints, constant, scope), ints, constant.column(), scope);
         }
         Normalized first = normalizer.anchor(values, scope);
         return compare(
@@ -334,6 +335,7 @@ public final class Comparison implements Expression {
         };
     }
 
+    /** @param words normalized, or 32-bit values that {@link #areOwnWords} */
     private Buffer compareWithConstant(FixedColumn words, Normalized constant, Scope scope) {
         boolean inverse = relation == Relation.NOT_EQUAL || relation == Relation.DISTINCT;
         WordRange range = range(inverse ? Relation.EQUAL : relation, constant);

@@ -17,9 +17,6 @@ import org.jspecify.annotations.Nullable;
  * so it never more than doubles the gathering.
  */
 final class ClusteredColumns {
-    /** The copy is only a saving, so it takes no more than this share of the memory that is left. */
-    private static final int SHARE_OF_FREE_MEMORY = 8;
-
     private final Frame other;
     private final Selection order;
     private final List<Slot> slots;
@@ -47,8 +44,7 @@ final class ClusteredColumns {
                 && pairs + morePairs > order.count()
                 && order.count() > execution.tuning().morselRows();
         pairs += morePairs;
-        long free = execution.pool().limit() - execution.pool().allocatedBytes();
-        if (due && other.widest(slots) < free / SHARE_OF_FREE_MEMORY / order.count()) {
+        if (due && other.widest(slots) < execution.pool().spareBytes() / order.count()) {
             try (Scope scratch = scope.fork()) {
                 Frame inOrder = other.take(order, scratch).settled();
                 Map<Slot, Column> columns = new HashMap<>();

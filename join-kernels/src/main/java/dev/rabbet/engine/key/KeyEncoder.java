@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Turns any key columns into one column of words or of byte strings, in which equal keys are equal, and a key that can
@@ -52,11 +51,14 @@ public final class KeyEncoder {
         shape = ONE_WORD;
     }
 
-    /** An encoder of one of its keys alone, if that key's words can be {@linkplain #unpack unpacked}. */
-    @Nullable
+    /** Whether one of its keys is a word that can be {@linkplain #unpack unpacked}. */
+    boolean canUnpack(int part) {
+        return shape instanceof PackedKeys && isWord(part);
+    }
+
+    /** An encoder of such a key alone. */
     KeyEncoder ofOneKey(int part) {
-        KeyEncoder own = new KeyEncoder(keys.get(part), normalizers.get(part));
-        return shape instanceof PackedKeys && own.isOneWord() ? own : null;
+        return new KeyEncoder(keys.get(part), normalizers.get(part));
     }
 
     /** What {@link #ofOneKey} would have made of the rows that were encoded. */
@@ -81,9 +83,11 @@ public final class KeyEncoder {
     }
 
     private boolean isOneWord() {
-        return keys.size() == 1
-                && normalizers.getFirst().isWords()
-                && !keys.getFirst().nullsEqual();
+        return keys.size() == 1 && isWord(0);
+    }
+
+    private boolean isWord(int part) {
+        return normalizers.get(part).isWords() && !keys.get(part).nullsEqual();
     }
 
     private KeyShape fittedShape(Frame indexed, Execution execution) {

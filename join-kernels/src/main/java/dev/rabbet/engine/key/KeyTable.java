@@ -168,15 +168,18 @@ public final class KeyTable {
 
     /** A table of one of its keys alone, if that is a word and the rows are few. */
     public synchronized @Nullable KeyTable ofOneKey(int part) {
-        KeyEncoder own = encoder.ofOneKey(part);
-        if (own == null || blocks.blocks().size() > FEW_MORSELS) {
+        if (blocks.blocks().size() > FEW_MORSELS || !encoder.canUnpack(part)) {
             return null;
         }
         return ofOneKey.computeIfAbsent(part, _ -> {
             List<Column> words = blocks.blocks().stream()
                     .map(block -> encoder.unpack(part, block, scope))
                     .toList();
-            return new KeyTable(List.of(keys.get(part)), own, new KeyBlocks(words, rows(), blocks.execution()), scope);
+            return new KeyTable(
+                    List.of(keys.get(part)),
+                    encoder.ofOneKey(part),
+                    new KeyBlocks(words, rows(), blocks.execution()),
+                    scope);
         });
     }
 

@@ -115,6 +115,11 @@ public final class MemoryPool implements AutoCloseable {
         return Math.max(0, budget.freeBytes());
     }
 
+    /** The most for a copy that only saves time, so that it leaves room for what a request cannot do without. */
+    public long spareBytes() {
+        return freeBytes() / 8;
+    }
+
     public long pooledBytes() {
         return Math.max(0, slabs.usedBytes() - budget.allocatedBytes() - budget.lentBytes());
     }

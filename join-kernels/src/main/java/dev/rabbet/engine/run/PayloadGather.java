@@ -23,9 +23,6 @@ import org.jspecify.annotations.Nullable;
  * table's columns are {@linkplain PackedRows packed} as soon as it is clear that this will pay. Any thread may use it.
  */
 public final class PayloadGather implements AutoCloseable {
-    /** The copy is only a saving, so it takes no more than this share of the memory that is left. */
-    private static final int SHARE_OF_FREE_MEMORY = 8;
-
     /** A table is packed no sooner than when this share of its rows have been taken, as a limit may end the request. */
     private static final int SHARE_BEFORE_PACKING = 64;
 
@@ -119,7 +116,7 @@ public final class PayloadGather implements AutoCloseable {
                     && taken >= length / SHARE_BEFORE_PACKING
                     && expected * savedMisses >= (double) PACKED_MISSES * length) {
                 isDecided = true;
-                if (isScattered(rows) && length * recordBytes < execution.pool().freeBytes() / SHARE_OF_FREE_MEMORY) {
+                if (isScattered(rows) && length * recordBytes < execution.pool().spareBytes()) {
                     PackedRows records = new PackedRows(List.copyOf(columns.values()), scope);
                     execution.forRanges(length, (from, count, _) -> records.write(from, count));
                     packed = records;

@@ -29,18 +29,14 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** Rows as columns of their own types, for a spec, which may compute with any of them. */
-final class ArrowBatches implements Batches, AutoCloseable {
-    private final String name;
+final class ArrowBatches extends Batches implements AutoCloseable {
     private final Schema schema;
-    private final Iterator<HeapBatch> input;
     private final VectorSchemaRoot root;
     private final @Nullable ArrowWriter writer;
-    private @Nullable HeapBatch batch;
 
     /** The input lacks the type's columns of nulls. */
     ArrowBatches(String name, StructType type, Iterator<HeapBatch> input, BufferAllocator allocator) {
-        this.name = name;
-        this.input = input;
+        super(name, input);
         schema = SpecTask.arrowSchema(type);
         root = VectorSchemaRoot.create(
                 new Schema(schema.getFields().stream()
@@ -60,46 +56,29 @@ final class ArrowBatches implements Batches, AutoCloseable {
     }
 
     @Override
-    public String name() {
-        return name;
-    }
-
-    @Override
-    public Schema schema() {
+    Schema schema() {
         return schema;
     }
 
     @Override
-    public int read() {
-        if (!input.hasNext()) {
-            batch = null;
-            return 0;
-        }
-        batch = input.next();
+    void prepare(HeapBatch rows) {
         if (writer != null) {
             writer.reset();
-            for (int row = 0; row < batch.numRows(); row++) {
-                writer.write(batch.getRow(row));
+            for (int row = 0; row < rows.numRows(); row++) {
+                writer.write(rows.getRow(row));
             }
             writer.finish();
         }
-        return batch.numRows();
     }
 
     @Override
-    public @Nullable Batch finish(MemoryPool pool) {
-        if (batch == null) {
-            return null;
+    List<Column> columns(HeapBatch rows, MemoryPool pool, Scope scope) {
+        Iterator<Column> present = (writer == null ? exported(rows, scope) : written(pool, scope)).iterator();
+        List<Column> columns = new ArrayList<>();
+        for (Field field : schema.getFields()) {
+            columns.add(isAbsent(field) ? NullColumn.of(rows.numRows(), scope) : present.next());
         }
-        int rows = batch.numRows();
-        try (Scope scope = pool.scope()) {
-            Iterator<Column> present = (writer == null ? exported(batch, scope) : written(pool, scope)).iterator();
-            List<Column> columns = new ArrayList<>();
-            for (Field field : schema.getFields()) {
-                columns.add(isAbsent(field) ? NullColumn.of(rows, scope) : present.next());
-            }
-            return Batch.holding(rows, columns, scope.fork());
-        }
+        return columns;
     }
 
     private static List<Column> exported(HeapBatch batch, Scope scope) {

@@ -1,6 +1,5 @@
 package dev.rabbet.spark.task;
 
-import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.column.Column;
 import dev.rabbet.engine.memory.MemoryPool;
 import dev.rabbet.engine.memory.Scope;
@@ -9,6 +8,7 @@ import dev.rabbet.spark.column.HeapBatch;
 import dev.rabbet.spark.column.HeapColumn;
 import dev.rabbet.spark.column.HeapWords;
 import dev.rabbet.spark.column.Seqs;
+import dev.rabbet.vector.Computing;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -18,20 +18,17 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.jspecify.annotations.Nullable;
 
 /** Rows as the columns of a {@link Side}. */
-final class OperandBatches implements Batches {
+final class OperandBatches extends Batches {
     private final Side side;
-    private final Iterator<HeapBatch> input;
     private final List<UnsafeProjection> projections = new ArrayList<>();
     private final List<HeapColumn> operands = new ArrayList<>();
-    private @Nullable HeapBatch batch;
     private boolean hasFailedBound;
 
     OperandBatches(Side side, Iterator<HeapBatch> input) {
+        super(side.name(), input);
         this.side = side;
-        this.input = input;
         for (Operand operand : side.operands()) {
             projections.add(UnsafeProjection.create(Seqs.seq(List.of(operand.value())), Seqs.seq(side.output())));
             operands.add(HeapColumn.of(operand.value().dataType()));
@@ -39,12 +36,7 @@ final class OperandBatches implements Batches {
     }
 
     @Override
-    public String name() {
-        return side.name();
-    }
-
-    @Override
-    public Schema schema() {
+    Schema schema() {
         List<Field> fields = new ArrayList<>();
         Stream.concat(side.output().stream(), side.operands().stream().map(Operand::value))
                 .map(value -> Encoding.of(value.dataType()).isWord()
@@ -60,16 +52,10 @@ final class OperandBatches implements Batches {
     }
 
     @Override
-    public int read() {
-        if (!input.hasNext()) {
-            batch = null;
-            return 0;
-        }
-        batch = input.next();
+    void prepare(HeapBatch rows) {
         for (int i = 0; i < operands.size(); i++) {
-            compute(side.operands().get(i), projections.get(i), batch, operands.get(i));
+            compute(side.operands().get(i), projections.get(i), rows, operands.get(i));
         }
-        return batch.numRows();
     }
 
     private void compute(Operand operand, UnsafeProjection projection, HeapBatch rows, HeapColumn column) {
@@ -81,7 +67,8 @@ final class OperandBatches implements Batches {
                 column.set(row, projection.apply(rows.getRow(row)), 0);
                 if (encoding.isFloat()) {
                     double value = encoding == Encoding.FLOAT ? column.getFloat(row) : column.getDouble(row);
-                    ((HeapWords) column).words()[row] = ordered(value);
+                    // As in Spark, the two zeros are then equal, as are all NaNs, which lie above infinity.
+                    ((HeapWords) column).words()[row] = Computing.orderedWord(value);
                 }
             } catch (RuntimeException failure) {
                 if (operand.onFailure() == null) {
@@ -93,24 +80,10 @@ final class OperandBatches implements Batches {
         }
     }
 
-    /** To Spark the two zeros are equal, as are all NaNs, which lie above infinity. */
-    private static long ordered(double value) {
-        long bits = Double.doubleToLongBits(value + 0.0);
-        return bits ^ ((bits >> 63) >>> 1);
-    }
-
     @Override
-    public @Nullable Batch finish(MemoryPool pool) {
-        if (batch == null) {
-            return null;
-        }
-        int rows = batch.numRows();
-        try (Scope scope = pool.scope()) {
-            List<Column> columns = Stream.concat(
-                            IntStream.range(0, batch.numCols()).mapToObj(batch::column), operands.stream())
-                    .map(column -> column.exported(rows, scope))
-                    .toList();
-            return Batch.holding(rows, columns, scope.fork());
-        }
+    List<Column> columns(HeapBatch rows, MemoryPool pool, Scope scope) {
+        return Stream.concat(IntStream.range(0, rows.numCols()).mapToObj(rows::column), operands.stream())
+                .map(column -> column.exported(rows.numRows(), scope))
+                .toList();
     }
 }

@@ -26,6 +26,6 @@ public final class SparkJvm {
         }
         // Spark loads the Vector API. Without the compiler flags of Rabbet's own JVMs, SIMD kernels take seconds
         // to become as fast as their twins, and a task spends too little of its time in them to win that back.
-        System.setProperty(Kernels.START_SCALAR, "true");
+        System.setProperty(Kernels.SIMD_PROPERTY, "off");
     }
 }

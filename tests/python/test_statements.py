@@ -127,6 +127,10 @@ def test_delete_and_alter(any_client):
     assert rows(any_client, "t") == [(0, 5, 0.0, None), (1, 5, 1.0, None), (3, 6, 0.5, None)]
     for text, words in [
         ("ALTER TABLE t RENAME TO u", "renaming a table"),
+        ("ALTER TABLE t ADD N INTEGER", 'two columns "n"'),
+        ("ALTER TABLE t RENAME n TO K", 'two columns "k"'),
+        ("ALTER TABLE t ADD x INTEGER, ADD X DATE", "named twice"),
+        ("ALTER TABLE t ADD IF EXISTS x INTEGER", "ADD takes IF NOT EXISTS"),
         ("ALTER TABLE t ADD x INTEGER DEFAULT 1", "a default"),
         ("ALTER TABLE t ALTER n SET NOT NULL", "ALTER TABLE takes"),
         ("ALTER TABLE t MODIFY COLUMN n INTEGER", "does not always fit"),
@@ -161,3 +165,18 @@ def test_a_server_opens_no_path(server, tmp_path):
     ticket = flight.Ticket(json.dumps({"sql": f"FROM '{tmp_path}/a.csv'"}))
     with pytest.raises(pa.ArrowKeyError, match="no path is opened here"):
         server.client.do_get(ticket, server.options).read_all()
+
+
+def test_a_conditional_alteration_can_be_run_again(any_client):
+    any_client.create("t", key="k")
+    any_client.sql("INSERT INTO t SELECT 1 AS k, CAST(2 AS INTEGER) AS a, 3 AS b")
+    for _ in range(2):
+        any_client.sql(
+            "ALTER TABLE t ADD COLUMN IF NOT EXISTS c TEXT, DROP IF EXISTS B, ALTER IF EXISTS N TYPE DOUBLE,"
+            " RENAME COLUMN IF EXISTS A TO n"
+        )
+        any_client.sql("ALTER TABLE t ADD IF NOT EXISTS K TEXT")
+    assert any_client.get("t").to_pylist() == [{"k": 1, "n": 2.0, "c": None}]
+    assert any_client.get("t").schema.field("n").type == pa.float64()
+    any_client.sql("ALTER TABLE t RENAME n TO C, RENAME c TO N, RENAME k TO K")
+    assert any_client.get("t").to_pylist() == [{"K": 1, "C": 2.0, "N": None}]

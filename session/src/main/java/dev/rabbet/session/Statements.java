@@ -3,27 +3,22 @@ package dev.rabbet.session;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Batch;
 import dev.rabbet.engine.plan.PlannedQuery;
 import dev.rabbet.engine.plan.Query;
 import dev.rabbet.engine.run.Execution;
 import dev.rabbet.engine.source.TableSource;
-import dev.rabbet.engine.spec.JsonObject;
 import dev.rabbet.engine.spec.Spec;
 import dev.rabbet.engine.spec.SqlSpec;
 import dev.rabbet.engine.syntax.From;
-import dev.rabbet.engine.syntax.Sql;
 import dev.rabbet.engine.syntax.Statement;
 import dev.rabbet.engine.table.Catalog;
 import dev.rabbet.engine.table.Table;
 import dev.rabbet.store.StoredTable;
-import dev.rabbet.store.schema.Alteration;
 import dev.rabbet.store.schema.Definition;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -97,7 +92,7 @@ public final class Statements {
             case Statement.Optimize optimize ->
                 optimize(tables.stored(target(optimize.table(), sql)), optimize.purges());
             case Statement.Delete delete -> delete(delete, tables.stored(target(delete.table(), sql)), sql);
-            case Statement.Alter alter -> alter(alter, target(alter.table(), sql));
+            case Statement.Alter alter -> alter(alter, tables.stored(target(alter.table(), sql)));
             case Statement.DropTable drop -> drop(target(drop.table(), sql), drop.ifExists());
             case Statement.Read _, Statement.Explain _ -> throw new IllegalArgumentException("it changes nothing");
         };
@@ -198,27 +193,13 @@ public final class Statements {
                 table, () -> new PlannedQuery(rows, catalog, execution.part(execution.threads())), id, execution);
     }
 
-    private LongSupplier alter(Statement.Alter alter, String name) {
-        StoredTable table = tables.stored(name);
-        List<String> columns;
-        try (TableSource now = table.open(true)) {
-            columns = now.schema().getFields().stream().map(Field::getName).toList();
-        }
-        ObjectNode body = JsonNodeFactory.instance.objectNode();
-        for (Statement.ColumnChange change : alter.columns()) {
-            String column = change.verb() == Statement.ColumnVerb.ADD
-                    ? change.column()
-                    : Sql.spelling(change.column(), columns);
-            String field = change.verb().name().toLowerCase(Locale.ROOT);
-            if (change.verb() == Statement.ColumnVerb.DROP) {
-                body.withArrayProperty(field).add(column);
-            } else if (body.withObjectProperty(field).replace(column, TextNode.valueOf(change.to())) != null) {
-                throw change.at().error("the column \"" + column + "\" is named twice");
-            }
-        }
-        Alteration alteration = Alteration.read(new JsonObject(body, "", Alteration.FIELDS.toArray(String[]::new)));
+    private LongSupplier alter(Statement.Alter alter, StoredTable table) {
         return () -> {
-            table.alter(alteration, id, execution);
+            List<String> columns;
+            try (TableSource now = table.open(true)) {
+                columns = now.schema().getFields().stream().map(Field::getName).toList();
+            }
+            AlterTable.resolve(alter, columns).ifPresent(alteration -> table.alter(alteration, id, execution));
             return 0;
         };
     }

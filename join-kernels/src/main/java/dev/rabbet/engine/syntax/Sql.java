@@ -41,7 +41,7 @@ public record Sql(Statement statement, List<From.TableName> tables, int paramete
                 names.stream().filter(written::equalsIgnoreCase).distinct().toList();
         if (alike.size() > 1 && !alike.contains(written)) {
             throw RabbetException.invalid(
-                    "\"" + written + "\" could be any of the tables " + alike + "; write it as it is spelled");
+                    "\"" + written + "\" could be any of " + alike + "; write it as it is spelled");
         }
         return alike.size() == 1 ? alike.getFirst() : written;
     }

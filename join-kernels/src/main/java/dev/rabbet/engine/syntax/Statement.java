@@ -42,16 +42,20 @@ public sealed interface Statement {
     /** {@code ALTER TABLE t}. */
     record Alter(From.TableName table, List<ColumnChange> columns) implements Statement {}
 
-    /** What {@code ALTER TABLE} can do to a column. */
+    /** What {@code ALTER TABLE} can do to a column, in the order in which they take effect. */
     enum ColumnVerb {
-        ADD,
         DROP,
         RENAME,
-        WIDEN
+        WIDEN,
+        ADD
     }
 
-    /** One entry of {@code ALTER TABLE}, with the type or the new name that it gives the column. */
-    record ColumnChange(Position at, ColumnVerb verb, String column, String to) {}
+    /**
+     * One entry of {@code ALTER TABLE}, with the type or the new name that it gives the column.
+     *
+     * @param isConditional whether it has {@code IF [NOT] EXISTS}
+     */
+    record ColumnChange(Position at, ColumnVerb verb, boolean isConditional, String column, String to) {}
 
     /** {@code DROP TABLE [IF EXISTS] t}. */
     record DropTable(From.TableName table, boolean ifExists) implements Statement {}

@@ -95,6 +95,8 @@ def test_neither_a_table_nor_an_earlier_backup_is_overwritten_by_a_failure(tiny_
             tiny_client.restore(name, file)
     (part,) = tiny_data.rglob("*.arrow")
     part.write_bytes(part.read_bytes().replace(b"wanted", b"wonted"))
+    with pytest.raises(FileNotFoundError, match="absent/backup"):
+        tiny_client.backup("t", tmp_path / "absent" / "backup")
     with pytest.raises(rabbet.InvalidRequestError, match="damaged"):
         tiny_client.backup("t", file)
     assert [one.read_bytes() for one in tmp_path.iterdir()] == [empty]

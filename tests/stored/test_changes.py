@@ -142,6 +142,42 @@ def test_a_deletion_outlasts_replayed_and_older_events_until_a_purge(tiny_client
     assert tiny_client.get("t")["k"].to_pylist() == ["b", "forget-me"]
 
 
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_a_deletion_may_be_at_a_finer_time_than_the_column_holds(tiny_client, unit):
+    def insert(keys, ticks):
+        tiny_client.insert("t", pa.table({"k": keys, "v": pa.array(ticks, pa.timestamp(unit, "Asia/Kolkata"))}))
+
+    tiny_client.create("t", key="k", version="v")
+    insert([1, 2, 3], [-1, 0, 0])
+    just_before = pd.Timestamp(-1, tz="UTC").tz_convert("Europe/Paris")
+    assert tiny_client.delete("t", where="k <= 2", version=just_before) == 2
+    assert tiny_client.delete("t", pa.table({"k": [3]}), version="now()") == 1
+    insert([1, 3], [-1, 10**9])
+    assert tiny_client.get("t")["k"].to_pylist() == [2]
+    insert([1], [0])
+    assert tiny_client.get("t")["k"].to_pylist() == [1, 2]
+    with pytest.raises(rabbet.InvalidRequestError, match='the column "v"'):
+        tiny_client.delete("t", where="true", version=dt.datetime(2024, 1, 1))
+
+
+@pytest.mark.parametrize(
+    ("version", "next_one"),
+    [
+        (dt.date(2024, 2, 29), dt.date(2024, 3, 1)),
+        (dt.datetime(2024, 2, 29), dt.datetime(2024, 2, 29, microsecond=1)),
+        (np.datetime64(10**18 + 1, "ns"), np.datetime64(10**18 + 2, "ns")),
+        (Decimal("12345678901234567890.5"), Decimal("12345678901234567890.6")),
+        (0.0, 5e-324),
+    ],
+)
+def test_a_deletions_version_may_be_any_value_of_python(tiny_client, version, next_one):
+    rows = pa.table({"k": [1, 2], "v": [version, next_one]})
+    tiny_client.create("t", key="k", version="v")
+    tiny_client.insert("t", rows)
+    tiny_client.delete("t", where="true", version=version)
+    assert tiny_client.get("t") == rows[1:]
+
+
 def test_deletes_that_cannot_be_done_say_why(tiny_client):
     tiny_client.create("t", key="k")
     assert tiny_client.delete("t", where="true") == tiny_client.delete("t", pa.table({"k": [1]})) == 0
@@ -151,6 +187,7 @@ def test_deletes_that_cannot_be_done_say_why(tiny_client):
         ({"keys": pa.table({"j": [1]})}, 'no column "k"'),
         ({"where": "j = 1"}, '"j"'),
         ({"where": "k = 1", "version": 3}, "no version column"),
+        ({"where": "k = 1", "version": [3]}, "the version cannot be sent"),
     ]:
         with pytest.raises(rabbet.InvalidRequestError, match=words):
             tiny_client.delete("t", **arguments)

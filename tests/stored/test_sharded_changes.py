@@ -61,6 +61,16 @@ def test_a_delete_judges_each_keys_winning_row_and_hides_it_from_replays(servers
         table.delete()
 
 
+def test_a_delete_at_a_time_reaches_every_shard(servers):
+    table = create(servers, shard_by="region")
+    noon = dt.datetime(2024, 3, 1, 12, tzinfo=dt.UTC)
+    table.insert(pa.table({"k": range(20), "v": pa.array([noon] * 20, pa.timestamp("s", "UTC")), "region": range(20)}))
+    table.delete(where="k < 10", version="now()")
+    table.delete(where="k < 15", version=noon)
+    table.delete(where="true", version=noon - dt.timedelta(microseconds=1))
+    assert sorted(versions(servers)) == [*range(15, 20)]
+
+
 @pytest.mark.parametrize("shard_by", ["k", "region"])
 def test_a_purge_leaves_no_row_of_a_deleted_key_on_any_shard(servers, shard_by):
     table = create(servers, shard_by=shard_by, deleted="gone")

@@ -1,6 +1,7 @@
 """A backup travels as one binary column, whose values end to end are the file's bytes."""
 
 import contextlib
+import errno
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -29,6 +30,8 @@ def write(batches: Iterable[pa.RecordBatch | pa.Table], path: str) -> None:
         with target.open("wb") as stream:
             stream.writelines(pieces)
         return
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
     descriptor, draft = tempfile.mkstemp(".tmp", ".rabbet-", target.parent)
     try:
         with os.fdopen(descriptor, "wb") as file:

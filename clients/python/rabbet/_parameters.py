@@ -1,4 +1,4 @@
-"""The values of a statement's `?` marks, as JSON that loses nothing of them."""
+"""The values of a statement's `?` marks, and a delete's version, as JSON that loses nothing of them."""
 
 import datetime
 import math
@@ -24,6 +24,21 @@ def encoded(parameters: Any) -> list[Json]:
         except (TypeError, ValueError) as failure:
             raise InvalidRequestError(f"parameter {number} cannot be sent: {failure}") from None
     return values
+
+
+def version(value: Any) -> Json:
+    """A number as it is, text as the SQL that it is, and any other value as SQL for it."""
+    try:
+        sent = _value(value)
+    except (TypeError, ValueError) as failure:
+        raise InvalidRequestError(f"the version cannot be sent: {failure}") from None
+    match sent:
+        # A literal keeps its nanoseconds, which a cast would round.
+        case {"type": "TIMESTAMP" | "TIMESTAMPTZ", "value": text}:
+            return f"TIMESTAMP '{text}'"
+        case {"type": sql_type, "value": text}:
+            return f"CAST('{text}' AS {sql_type})"
+    return sent
 
 
 def _typed(sql_type: str, text: str) -> Json:

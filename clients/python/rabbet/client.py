@@ -13,7 +13,7 @@ from rabbet._json import Json, given, has_stream
 from rabbet._request import Request
 from rabbet.errors import InvalidRequestError
 from rabbet.explanation import Explanation
-from rabbet.options import Dedupe, Frame, JoinOptions, Library, Names
+from rabbet.options import Dedupe, Frame, JoinOptions, Library, Names, Version
 from rabbet.query import Query, Side, spec_of
 
 if TYPE_CHECKING:
@@ -164,7 +164,7 @@ class Client:
         keys: "Side | None" = None,
         *,
         where: str | None = None,
-        version: int | float | str | None = None,
+        version: Version | None = None,
         id: str | None = None,
     ) -> int:
         """Deletes some keys of a stored table, or the rows that pass a condition. Returns the number of deletions.
@@ -173,13 +173,16 @@ class Client:
             name: The table's name.
             keys: A frame or a query with the key's columns, and optionally the version column.
             where: A condition on the rows that a read shows, in place of `keys`.
-            version: The deletions' version, as a number or an expression such as `"now()"`. By default that in `keys`,
-                or else that of each row that is deleted. Rows that arrive later with no higher version stay hidden.
+            version: The deletions' version, as a number, a datetime, or an expression such as `"now()"`. By default
+                that in `keys`, or else that of each row that is deleted. Later rows with no higher version stay hidden.
             id: As for `insert`.
         """
+        from rabbet import _parameters
+
+        at = _parameters.version(version)
         if keys is None:
-            return int(self._act("delete", table=name, where=where, version=version, id=id)["rows"])
-        return self._keep("delete", keys, table=name, where=where, version=version, id=id)
+            return int(self._act("delete", table=name, where=where, version=at, id=id)["rows"])
+        return self._keep("delete", keys, table=name, where=where, version=at, id=id)
 
     def alter(
         self,

@@ -1,7 +1,8 @@
 """The fields of a spec, as types that an editor can complete. `rabbet.join` says what each means."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
+from decimal import Decimal
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict
 
 Names: TypeAlias = str | Sequence[str]
@@ -9,6 +10,9 @@ Names: TypeAlias = str | Sequence[str]
 
 Distance: TypeAlias = int | float | str | timedelta
 """A number for a numeric time; for a temporal one, a timedelta or text such as "1500ms"."""
+
+Version: TypeAlias = int | float | Decimal | date | str
+"""A value of a version column, or an expression for one."""
 
 Match: TypeAlias = Literal["all", "first", "last", "single"]
 Fill: TypeAlias = Literal["null", "default"]

@@ -15,7 +15,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from rabbet import _frames, _hash, query
+from rabbet import _frames, _hash, _parameters, query
 from rabbet._address import Address
 from rabbet._backends import Link
 from rabbet._connection import Connection
@@ -24,7 +24,7 @@ from rabbet._remote import RemoteEngine
 from rabbet._replicas import Replicas, urls_of
 from rabbet.client import Client
 from rabbet.errors import InvalidRequestError, RabbetError, ServerUnavailableError
-from rabbet.options import Frame, Names
+from rabbet.options import Frame, Names, Version
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,12 @@ class ShardedTable:
                 shard.insert(self.name, rows)
         return table.num_rows
 
-    def delete(
-        self, keys: "Frame | None" = None, *, where: str | None = None, version: int | float | str | None = None
-    ) -> int:
+    def delete(self, keys: "Frame | None" = None, *, where: str | None = None, version: Version | None = None) -> int:
         """As `Client.delete`, with the keys in a frame. If it fails, some shards may be done: delete again."""
         if (keys is None) == (where is None):
             raise InvalidRequestError("delete needs either where or the keys, and not both")
         table = None if keys is None else _frames.read(keys).to_table()
+        version = _parameters.version(version)
         with self._clients() as shards:
             if self.keeps_keys_apart:
                 routed = [None] * len(shards) if table is None else self._routed(table)
@@ -92,7 +91,7 @@ class ShardedTable:
             return winners.num_rows
 
     def _winners(
-        self, shards: Sequence[Client], keys: pa.Table | None, where: str | None, version: int | float | str | None
+        self, shards: Sequence[Client], keys: pa.Table | None, where: str | None, version: Version | None
     ) -> pa.Table:
         """Of these keys' winning rows, or of all that pass: the key, the version to delete at, and the `$shard`."""
         key, own = [_quoted(column) for column in self.key], _quoted(str(self.version))

@@ -1,6 +1,8 @@
 package dev.rabbet.store.schema;
 
 import static dev.rabbet.vector.Memory.doubleAt;
+import static dev.rabbet.vector.Memory.longAt;
+import static dev.rabbet.vector.Memory.setLong;
 
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Batch;
@@ -11,6 +13,7 @@ import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.column.ListColumn;
 import dev.rabbet.engine.column.NullColumn;
 import dev.rabbet.engine.column.StructColumn;
+import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.refusal.Suggestions;
 import dev.rabbet.engine.type.Casts;
@@ -76,6 +79,11 @@ public final class InsertCasts {
             }
             Field source = arriving.getFields().get(position);
             Conversion conversion = conversion(Encodings.plain(source), Encodings.plain(target));
+            if (conversion == null
+                    && layout.mark() != null
+                    && target.getName().equals(layout.definition().version())) {
+                conversion = roundingDown(Encodings.plain(source), Encodings.plain(target));
+            }
             if (conversion == null && arriving.getCustomMetadata().containsKey(INFERRED_TYPES)) {
                 conversion = narrowing(Encodings.plain(source), Encodings.plain(target));
             }
@@ -157,6 +165,27 @@ public final class InsertCasts {
                 }
             }
             return cast;
+        };
+    }
+
+    /** A deletion at a time between two that the column can hold, as {@code now()} is, hides what the earlier does. */
+    private static @Nullable Conversion roundingDown(Field from, Field to) {
+        Type source = Type.of(from);
+        Type target = Type.of(to);
+        if (narrowing(from, to) == null
+                || source.kind() != Kind.TIMESTAMP
+                || target.kind() != Kind.TIMESTAMP
+                || source.tick() >= target.tick()) {
+            return null;
+        }
+        long step = target.tick() / source.tick();
+        return (column, scope) -> {
+            Buffer ticks = scope.words(column.length());
+            long given = ((FixedColumn) column).address();
+            for (int row = 0; row < column.length(); row++) {
+                setLong(ticks.address(), row, Math.floorDiv(longAt(given, row), step));
+            }
+            return FixedColumn.ofWords(column.length(), column.validity(), ticks);
         };
     }
 

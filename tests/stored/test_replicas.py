@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -92,6 +93,28 @@ def test_every_change_on_one_replica_shows_at_once_on_the_other(pair, seed, tmp_
     one.drop(table.name)
     two.restore(table.name, tmp_path / "backup")
     table.check(one)
+
+
+def test_sql_finds_another_replicas_new_table_in_any_letter_case(pair, store, tmp_path):
+    one, two = (replica.client for replica in pair)
+    for key, name in enumerate(["Fresh", "fresh"]):
+        one.create(name, key="k")
+        one.insert(name, row(key))
+        assert two.sql("SELECT k FROM fresh")["k"].to_pylist() == [key]
+
+    (tmp_path / "keys.csv").write_text("k\n7\n")
+    program = f"""
+        import rabbet, pyarrow as pa
+        own = rabbet.connect(data="data", replicate="s3://{s3.BUCKET}/pair")
+        other = rabbet.connect("{pair[0].server.url}")
+        for name, partner in [("First", "(SELECT 7 AS k)"), ("Second", "'keys.csv'")]:
+            other.create(name, key="k")
+            other.insert(name, pa.table(dict(k=[7])))
+            print(own.sql(f"FROM {{name.upper()}} JOIN {{partner}} USING (k)").num_rows)
+    """
+    environment = {**os.environ, **s3.environment(store.port), "RABBET_TOKEN": TOKEN}
+    command = [sys.executable, "-c", textwrap.dedent(program)]
+    assert subprocess.check_output(command, env=environment, cwd=tmp_path, timeout=100).split() == [b"1", b"1"]
 
 
 def test_an_index_follows_inserts_that_were_merged_with_rows_that_it_has(pair):

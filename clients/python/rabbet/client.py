@@ -164,7 +164,7 @@ class Client:
         keys: "Side | None" = None,
         *,
         where: str | None = None,
-        version: Version | None = None,
+        version: "Version | None" = None,
         id: str | None = None,
     ) -> int:
         """Deletes some keys of a stored table, or the rows that pass a condition. Returns the number of deletions.

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
-from decimal import Decimal
-from typing import Any, Literal, Protocol, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict
+
+if TYPE_CHECKING:
+    from decimal import Decimal
 
 Names: TypeAlias = str | Sequence[str]
 """One column or expression, or several."""
@@ -11,7 +13,7 @@ Names: TypeAlias = str | Sequence[str]
 Distance: TypeAlias = int | float | str | timedelta
 """A number for a numeric time; for a temporal one, a timedelta or text such as "1500ms"."""
 
-Version: TypeAlias = int | float | Decimal | date | str
+Version: TypeAlias = "int | float | Decimal | date | str"
 """A value of a version column, or an expression for one."""
 
 Match: TypeAlias = Literal["all", "first", "last", "single"]

@@ -65,7 +65,7 @@ class ShardedTable:
                 shard.insert(self.name, rows)
         return table.num_rows
 
-    def delete(self, keys: "Frame | None" = None, *, where: str | None = None, version: Version | None = None) -> int:
+    def delete(self, keys: "Frame | None" = None, *, where: str | None = None, version: "Version | None" = None) -> int:
         """As `Client.delete`, with the keys in a frame. If it fails, some shards may be done: delete again."""
         if (keys is None) == (where is None):
             raise InvalidRequestError("delete needs either where or the keys, and not both")
@@ -91,7 +91,7 @@ class ShardedTable:
             return winners.num_rows
 
     def _winners(
-        self, shards: Sequence[Client], keys: pa.Table | None, where: str | None, version: Version | None
+        self, shards: Sequence[Client], keys: pa.Table | None, where: str | None, version: "Version | None"
     ) -> pa.Table:
         """Of these keys' winning rows, or of all that pass: the key, the version to delete at, and the `$shard`."""
         key, own = [_quoted(column) for column in self.key], _quoted(str(self.version))

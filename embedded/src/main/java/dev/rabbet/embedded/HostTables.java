@@ -106,6 +106,13 @@ final class HostTables implements Catalog, AutoCloseable {
         return Stream.concat(own.stream(), session.names().stream()).toList();
     }
 
+    @Override
+    public String spelling(String written) {
+        return own.stream().anyMatch(written::equalsIgnoreCase)
+                ? Catalog.super.spelling(written)
+                : session.spelling(written);
+    }
+
     /** Whether they can be read a second time. */
     boolean areBorrowed() {
         return unopened.values().stream().allMatch(given -> given.how() == How.BORROW);

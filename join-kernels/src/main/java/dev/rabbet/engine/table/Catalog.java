@@ -58,10 +58,18 @@ public interface Catalog {
             public Collection<String> names() {
                 return listing.names();
             }
+
+            @Override
+            public String spelling(String written) {
+                return listing.spelling(written);
+            }
         };
     }
 
-    /** The table that a name in SQL means, which may be written in another case. */
+    /**
+     * The table that a name in SQL means, which may be written in another case. It may be one that {@link #names} lacks
+     * so far, so a catalog that wraps another passes this on.
+     */
     default String spelling(String written) {
         return Sql.spelling(written, names());
     }

@@ -193,6 +193,13 @@ public final class FileCatalog implements Catalog, AutoCloseable {
         return Stream.concat(tables.keySet().stream(), others.names().stream()).toList();
     }
 
+    @Override
+    public String spelling(String written) {
+        return tables.keySet().stream().anyMatch(written::equalsIgnoreCase)
+                ? Catalog.super.spelling(written)
+                : others.spelling(written);
+    }
+
     /** Hands the tables over to a query that outlives this, and closes those that it names. */
     public Map<String, FileTable> release() {
         isReleased = true;

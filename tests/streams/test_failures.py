@@ -1,5 +1,7 @@
 """What a stream join has delivered when it fails, and what does not make it fail."""
 
+import contextlib
+
 import pyarrow as pa
 import pytest
 
@@ -61,4 +63,45 @@ def test_a_column_that_takes_its_type_ends_only_the_joins_that_read_it(server, p
         assert unaware.send(event) == [(1, "new")]
         for call in (showing, filtering):
             with pytest.raises(REFUSED, match='"rank" of table "labels" has changed from null to int64'):
+                call.send(event)
+
+
+@pytest.mark.parametrize("prepared", [False, True])
+def test_an_alteration_ends_only_the_joins_that_read_its_columns(server, prepared):
+    def labels(label, **others):
+        return pa.table({**others, "k": [1], "label": [label]})
+
+    small = pa.array([7], pa.int8())
+    server.act("create", {"table": "labels", "key": "k"})
+    server.insert("labels", labels("old", gone=[5], moved=[6], grown=small, empty=[None]))
+    if prepared:
+        server.act("prepare", {"table": "labels", "on": "k"})
+    computing = {"table": "labels", "select": ["k", "label", "grown + 1 AS unused"]}
+    nested = {"left": computing, "right": {"table": "labels", "select": "k"}, "on": "k"}
+    ended = {
+        '"gone" of table "labels" has been dropped': {"select": "gone"},
+        '"moved" of table "labels" has been dropped or renamed': {"condition": "r.moved > 0"},
+        '"grown" of table "labels" has changed from int8 to int64': {"select": "grown"},
+        '"labels" have changed.*"empty"': {"right": {"table": "labels", "where": "empty + 1 IS NULL"}},
+    }
+    event = events((0, "a", 1, 0))
+    with contextlib.ExitStack() as stack:
+        whole, *unaware = (
+            stack.enter_context(Call(server, LOOKUP | changes))
+            for changes in ({"select": "r.*"}, {}, {"right": computing}, {"right": nested})
+        )
+        reading = {words: stack.enter_context(Call(server, LOOKUP | changes)) for words, changes in ended.items()}
+        assert all(call.send(event) for call in (whole, *unaware, *reading.values()))
+
+        server.act("alter", {"table": "labels", "add": {"extra": "TEXT"}})
+        server.insert("labels", labels("new", gone=[5], moved=[6], grown=small, empty=[None], extra=["x"]))
+        assert whole.send(event) == [(1, 5, 6, 7, None, 1, "new")]
+        assert [call.send(event) for call in unaware] == [[(1, "new")]] * 3
+
+        change = {"drop": ["gone", "empty"], "rename": {"moved": "kept"}, "widen": {"grown": "BIGINT"}}
+        server.act("alter", {"table": "labels", **change})
+        server.insert("labels", labels("newer", kept=[8], grown=[2**40]))
+        assert [call.send(event) for call in unaware] == [[(2, "newer")]] * 3
+        for words, call in reading.items():
+            with pytest.raises(REFUSED, match=words):
                 call.send(event)

@@ -111,9 +111,8 @@ public final class StreamQuery implements AutoCloseable {
     private boolean wouldRead(Spec.Named table, String column) {
         try (StreamQuery anew = new StreamQuery(request, eventSchema, catalog, execution.part(1))) {
             return anew.tables.reads(table, column);
-        } catch (RabbetException _) {
-            execution.checkCancelled();
-            return true;
+        } catch (RabbetException e) {
+            throw e.within("the columns of table \"" + table.name() + "\" have changed while the stream join ran");
         }
     }
 

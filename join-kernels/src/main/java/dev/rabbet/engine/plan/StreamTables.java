@@ -77,7 +77,7 @@ final class StreamTables implements AutoCloseable {
     /**
      * Makes every side show its stored tables as they are now, and returns whether any had changed.
      *
-     * @param wouldRead whether the join, planned anew, would read a table's column
+     * @param wouldRead whether the join, planned anew, would read a table's column; throws if it cannot be planned
      */
     boolean reopen(BiPredicate<Spec.Named, String> wouldRead) {
         boolean changed = false;
@@ -114,24 +114,35 @@ final class StreamTables implements AutoCloseable {
         return true;
     }
 
-    /** The result's types are fixed, so a column may change its type only if the join does not read it. */
+    /** The result's types are fixed, so a column may go or change its type only if the join does not read it. */
     private void requireSameColumns(
             Spec.Named table, Snapshot known, TableSource now, BiPredicate<Spec.Named, String> wouldRead) {
-        if (now instanceof Snapshot && now.schema().equals(known.schema())) {
+        if (!(now instanceof Snapshot)) {
+            throw RabbetException.invalid("table \"" + table.name()
+                    + "\" was dropped while the stream join ran, and the one now under its name is not stored");
+        }
+        if (now.schema().equals(known.schema())) {
             return;
         }
-        if (!(now instanceof Snapshot) || !names(now).equals(names(known))) {
-            throw RabbetException.invalid("table \"" + table.name()
-                    + "\" was dropped while the stream join ran, and the one now under its name has other columns");
-        }
-        for (int column = 0; column < now.schema().getFields().size(); column++) {
-            Field was = known.schema().getFields().get(column);
-            Field field = now.schema().getFields().get(column);
-            if (!field.equals(was) && (reads(table, field.getName()) || wouldRead.test(table, field.getName()))) {
-                throw RabbetException.invalid("column \"" + field.getName() + "\" of table \"" + table.name()
-                        + "\" has changed from " + Type.of(was) + " to " + Type.of(field)
-                        + " while the stream join ran, whose types are fixed; open the join again");
-            }
+        Map<String, Field> fields = new HashMap<>();
+        now.schema().getFields().forEach(field -> fields.put(field.getName(), field));
+        List<Field> changed = requireNonNull(first.get(table)).schema().getFields().stream()
+                .filter(was -> !was.equals(fields.get(was.getName())))
+                .toList();
+        Optional<Field> read = changed.stream()
+                .filter(was -> reads(table, was.getName()))
+                .findFirst()
+                .or(() -> changed.stream()
+                        .filter(was -> wouldRead.test(table, was.getName()))
+                        .findFirst());
+        if (read.isPresent()) {
+            String name = read.get().getName();
+            Field field = fields.get(name);
+            throw RabbetException.invalid("column \"" + name + "\" of table \"" + table.name() + "\" has "
+                    + (field == null
+                            ? "been dropped or renamed"
+                            : "changed from " + Type.of(read.get()) + " to " + Type.of(field))
+                    + " while the stream join ran, whose types are fixed; open the join again");
         }
     }
 
@@ -144,8 +155,8 @@ final class StreamTables implements AutoCloseable {
     boolean reads(Spec.Named table, String column) {
         TableSource input = requireNonNull(first.get(table));
         int position = names(input).indexOf(column);
-        return position < 0
-                || sides.stream()
+        return position >= 0
+                && sides.stream()
                         .anyMatch(planned -> planned.plan().sources().stream()
                                 .filter(source -> source.input() == input)
                                 .anyMatch(source -> reads(
@@ -175,13 +186,7 @@ final class StreamTables implements AutoCloseable {
 
     private Plan overLatest(Plan plan) {
         return switch (plan) {
-            case Plan.Source source ->
-                new Plan.Source(
-                        source.name(),
-                        requireNonNull(latest.get(source.input())),
-                        source.columns(),
-                        source.row(),
-                        source.sortedBy());
+            case Plan.Source source -> overLatest(source, requireNonNull(latest.get(source.input())));
             case Plan.Step step -> step.over(overLatest(step.input()));
             case Plan.Group group -> group.over(overLatest(group.input()));
             case Plan.Shared _ -> throw new IllegalStateException("only SQL shares rows");
@@ -189,6 +194,21 @@ final class StreamTables implements AutoCloseable {
                 union.over(union.inputs().stream().map(this::overLatest).toList());
             case Plan.Join join -> join.of(overLatest(join.driving()), overLatest(join.other()), join.rules());
         };
+    }
+
+    /** Columns are found by name, as an alteration moves them. One that the plan does not know gets a slot of its own. */
+    private static Plan overLatest(Plan.Source source, TableSource now) {
+        Map<String, Slot> known = new HashMap<>();
+        List<String> names = names(source.input());
+        for (int column = 0; column < names.size(); column++) {
+            known.put(names.get(column), source.columns().get(column));
+        }
+        List<Slot> columns = now.schema().equals(source.input().schema())
+                ? source.columns()
+                : now.schema().getFields().stream()
+                        .map(field -> known.computeIfAbsent(field.getName(), name -> new Slot(Type.of(field), name)))
+                        .toList();
+        return new Plan.Source(source.name(), now, columns, source.row(), source.sortedBy());
     }
 
     private record TableSubplan(Plan plan, Set<Slot> needed, Execution execution) implements TableSide.Subplan {

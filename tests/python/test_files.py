@@ -126,6 +126,15 @@ def test_a_file_is_put_and_inserted_in_the_tables_types(any_client, sales):
         any_client.insert("parts", Path("missing.csv"))
 
 
+def test_a_file_of_keys_to_delete_is_read_in_the_tables_types(any_client, sales):
+    any_client.create("parts", key="sku", version="v")
+    any_client.insert("parts", pa.table({"sku": ["007", "7", "1.1", "1.10"], "v": pa.array([1] * 4, pa.int8())}))
+    Path("keys.csv").write_text("SKU,reason\n7,sold\n1.10,lost\n")
+    Path("versions.csv").write_text("V;Sku\n0;1.1\n1;007\n")
+    assert [any_client.delete("parts", keys) for keys in (Path("keys.csv"), rabbet.file("versions.csv"))] == [2, 2]
+    assert any_client.get("parts")["sku"].to_pylist() == ["1.1"]
+
+
 def test_a_stream_join_looks_up_a_file(any_client, sales):
     query = rabbet.stream("orders", keep="none").join(rabbet.file(sales, date_order="dmy"), on="SKU", select="price")
     with any_client.open_stream(query, {"orders": pa.schema({"SKU": pa.int64()})}) as running:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
@@ -171,7 +172,7 @@ class Client:
 
         Args:
             name: The table's name.
-            keys: A frame or a query with the key's columns, and optionally the version column.
+            keys: A frame, a file or a query with the key's columns, and optionally the version column.
             where: A condition on the rows that a read shows, in place of `keys`.
             version: The deletions' version, as a number, a datetime, or an expression such as `"now()"`. By default
                 that in `keys`, or else that of each row that is deleted. Later rows with no higher version stay hidden.
@@ -182,7 +183,8 @@ class Client:
         at = _parameters.version(version)
         if keys is None:
             return int(self._act("delete", table=name, where=where, version=at, id=id)["rows"])
-        return self._keep("delete", keys, table=name, where=where, version=at, id=id)
+        with self._opened(keys, name) if isinstance(keys, files.File | os.PathLike) else nullcontext(keys) as rows:
+            return self._keep("delete", rows, table=name, where=where, version=at, id=id)
 
     def alter(
         self,
@@ -290,11 +292,7 @@ class Client:
         self, kind: str, name: str, source: "Frame | os.PathLike[str] | files.File", change_id: str | None = None
     ) -> int:
         if isinstance(source, files.File | os.PathLike):
-            from rabbet import _client_files
-
-            definition = self._act("describe", table=name) if kind == "insert" else None
-            known = self.tables().get(name) if kind == "insert" else None
-            with _client_files.opened(files.as_file(source), definition, known.schema if known else None) as reader:
+            with self._opened(source, name if kind == "insert" else None) as reader:
                 return self._link.backend().upload(kind, name, reader, change_id)
         _libraries.library_of(source)
         from rabbet import _frames
@@ -303,6 +301,16 @@ class Client:
         return self._link.backend().upload(
             kind, name, rows.reader(range(len(rows.names))) if rows.streams else rows.to_table(), change_id
         )
+
+    def _opened(
+        self, file: os.PathLike[str] | files.File, table: str | None
+    ) -> "AbstractContextManager[pa.RecordBatchReader]":
+        """A file's rows, named and typed to suit the stored table that they are for, if there is one."""
+        from rabbet import _client_files
+
+        definition = None if table is None else self._act("describe", table=table)
+        known = None if table is None else self.tables().get(table)
+        return _client_files.opened(files.as_file(file), definition, known.schema if known else None)
 
     def _keep(self, action: str, source: Side, **body: object) -> int:
         with Request(spec_of(source), self._link.backend().parse) as request:

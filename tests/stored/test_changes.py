@@ -236,3 +236,14 @@ def test_floats_fit_an_integer_column_if_they_are_exact(tiny_client):
         with pytest.raises(rabbet.InvalidRequestError, match=words):
             tiny_client.insert("t", pd.DataFrame({"k": [4, 5], "n": [value, np.nan]}))
     assert tiny_client.get("t")["n"].to_pylist() == [1, 2**53 - 1, None]
+
+
+def test_a_pandas_column_of_nothing_but_nan_fits_any_type(tiny_client):
+    first = pa.table({"k": [1], "note": ["a"], "day": [dt.date(2024, 1, 1)], "tags": [["x"]], "done": [True]})
+    tiny_client.create("t", key="k")
+    tiny_client.insert("t", first)
+    empty = pd.DataFrame({"k": [2, 3]}).reindex(columns=first.column_names)
+    tiny_client.insert("t", empty)
+    with pytest.raises(rabbet.InvalidRequestError, match='"note": it is float64, which does not always fit'):
+        tiny_client.insert("t", empty.assign(k=[4, 5], note=[np.nan, 1.5]))
+    assert tiny_client.get("t").to_pylist()[1:] == [dict.fromkeys(first.column_names) | {"k": k} for k in (2, 3)]

@@ -91,8 +91,7 @@ public final class InsertCasts {
                 conversion = wholeFloats(Encodings.plain(source), Encodings.plain(target));
             }
             if (conversion == null) {
-                throw RabbetException.invalid("the column \"" + target.getName() + "\" is " + Type.of(source)
-                        + ", which does not always fit the table's " + Type.of(target) + "; cast it first");
+                conversion = onlyNulls(source, target);
             }
             sources.add(new Source(target, position, conversion));
         }
@@ -208,6 +207,21 @@ public final class InsertCasts {
                 }
             }
             return exact.apply(column, scope);
+        };
+    }
+
+    /** pandas makes floats of a column that has no values. Throws for any other type, as the conversion does for a value. */
+    private static Conversion onlyNulls(Field from, Field to) {
+        String misfit = Type.of(from) + ", which does not always fit the table's " + Type.of(to) + "; cast it first";
+        if (!Type.of(from).equals(Type.FLOAT64)) {
+            throw RabbetException.invalid("the column \"" + to.getName() + "\" is " + misfit);
+        }
+        Field plain = Encodings.plain(to);
+        return (column, scope) -> {
+            if (Bitmaps.count(column.validity(), column.length()) > 0) {
+                throw RabbetException.invalid("it is " + misfit);
+            }
+            return Fields.nulls(plain, column.length(), scope);
         };
     }
 

@@ -1,6 +1,7 @@
 """Deleting from, altering and purging a table that is spread over two servers."""
 
 import datetime as dt
+import uuid
 
 import pyarrow as pa
 import pytest
@@ -97,3 +98,30 @@ def test_an_alteration_that_one_shard_refuses_can_be_finished(servers):
     assert [(row["area"] - row["k"], row["day"], row["note"]) for row in stored(servers)] == [
         (0, dt.datetime(2024, 1, 1), None)
     ] * 19
+
+
+def test_a_uuid_and_its_text_never_put_one_key_on_two_shards(servers):
+    ids = [uuid.UUID(int=number) for number in range(20)]
+    as_uuids = pa.table({"k": pa.array([one.bytes for one in ids], pa.uuid()), "v": [1] * 20})
+    as_text = as_uuids.set_column(0, "k", pa.array(map(str, ids)).dictionary_encode())
+    for own, other in [(as_text, as_uuids), (as_uuids, as_text)]:
+        table = create(servers)
+        table.insert(own)
+        for change in (table.insert, table.delete):
+            with pytest.raises(rabbet.InvalidRequestError, match="A UUID and its text are on different shards"):
+                change(other)
+        assert table.delete(own[:5]) == 5
+        assert len(stored(servers)) == 15
+        table.drop()
+    table = create(servers, shard_by="region")
+    table.insert(as_uuids.append_column("region", as_uuids["k"]))
+    with pytest.raises(rabbet.InvalidRequestError, match='"region" cannot be widened'):
+        table.alter(widen={"region": "VARCHAR"})
+
+
+def test_a_deletion_goes_to_the_shard_of_the_float_that_it_is_stored_as(servers):
+    table = create(servers)
+    wide = pa.table({"k": [number / 10 for number in range(20)], "v": [1] * 20})
+    table.insert(wide.cast(pa.schema({"k": pa.float32(), "v": pa.int64()})))
+    assert table.delete(wide) == 20
+    assert stored(servers) == []

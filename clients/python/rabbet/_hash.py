@@ -1,4 +1,4 @@
-"""Spreads rows by the engine's `shard_of`, under which keys that a join finds equal meet, whatever their types."""
+"""Spreads rows by the engine's `shard_of`, under which keys that a join finds equal meet, but for `are_apart`."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,6 +13,25 @@ from rabbet._json import STREAM
 
 # Each shard notes it. Another function would need another.
 VERSION = 1
+
+
+def are_apart(one: pa.DataType, other: pa.DataType) -> bool:
+    """Whether equal values of these types may be in different buckets, as a UUID and its text are."""
+    pairs = zip(_leaves(one), _leaves(other), strict=False)
+    return any(str(pa.uuid()) in pair and any("string" in name for name in pair) for pair in pairs)
+
+
+def _leaves(kind: pa.DataType) -> list[str]:
+    if pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):
+        return _leaves(kind.value_type)
+    return [leaf for child in range(kind.num_fields) for leaf in _leaves(kind.field(child).type)] or [str(kind)]
+
+
+def as_stored(keys: Any, stored: pa.DataType | None) -> Any:
+    """A deletion in a column of narrow floats takes the nearest of them, and so belongs on that one's shard."""
+    is_number = pa.types.is_floating(keys.type) or pa.types.is_integer(keys.type) or pa.types.is_decimal(keys.type)
+    is_narrow = stored in (pa.float16(), pa.float32())
+    return keys.cast(pa.float64(), safe=False).cast(stored, safe=False) if is_number and is_narrow else keys
 
 
 def buckets(connection: Connection, keys: Sequence[Any], rows: int, count: int) -> NDArray[np.unsignedinteger[Any]]:

@@ -127,6 +127,10 @@ class ShardedTable:
         for column in (*self.key, *self.shard_by, self.version, self.deleted):
             if column in (*(rename or ()), *_names(drop or ())):
                 raise InvalidRequestError(f'"{column}" cannot be renamed or dropped: the shards know it by its name')
+        with contextlib.closing(self.connect(0)) as connection:
+            for column, kind in self._shard_types(connection).items():
+                if column in (widen or ()) and _hash.are_apart(kind, pa.string()):
+                    raise InvalidRequestError(f'"{column}" cannot be widened: its UUIDs say which shard has a row')
         change = id or uuid.uuid4().hex
         with self._clients() as shards:
             for number, shard in enumerate(shards):
@@ -172,10 +176,23 @@ class ShardedTable:
                 raise InvalidRequestError(f'the rows have no column "{column}", by which "{self.name}" is sharded')
         routed: list[list[pa.RecordBatch]] = [[] for _ in self.servers]
         with contextlib.closing(self.connect(0)) as connection:
+            types = self._shard_types(connection)
+            for column, kind in types.items():
+                if _hash.are_apart(kind, brought := table.schema.field(column).type):
+                    raise InvalidRequestError(
+                        f'the column "{column}" is {brought}, but "{self.name}" is sharded by it as {kind}.'
+                        " A UUID and its text are on different shards, so cast it first"
+                    )
             for batch in table.to_batches():
-                for number, rows in _hash.split(connection, batch, self.shard_by, len(self.servers)):
+                keys = [_hash.as_stored(batch.column(column), types.get(column)) for column in self.shard_by]
+                for number, rows in _hash.grouped(batch, _hash.buckets(connection, keys, len(batch), len(routed))):
                     routed[number].append(rows)
         return [pa.Table.from_batches(batches, table.schema) for batches in routed]
+
+    def _shard_types(self, connection: Connection) -> dict[str, pa.DataType]:
+        """Those of `shard_by`, once the first insert has given them."""
+        schema = connection.run(lambda calls: calls.schema(self.name))
+        return {field.name: field.type for field in schema if field.name in self.shard_by}
 
     def _checked(self, number: int, connection: Connection) -> Connection:
         url = connection.address.url

@@ -25,6 +25,7 @@ import org.apache.arrow.vector.types.pojo.Field;
 
 /**
  * {@code shard_of(count, key, ...)}, by a hash under which keys that a join finds equal are equal, whatever their types.
+ * Only a UUID and its text are not: each goes by its own bytes.
  *
  * <p>Shards on disk depend on it, so it never changes, and it uses nothing of the machine or of the engine's other hashes.
  * Each value becomes a word. The hash starts at 0, and each key's word in turn is added to it and the sum mixed.

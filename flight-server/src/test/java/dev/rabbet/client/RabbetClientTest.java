@@ -336,8 +336,9 @@ final class RabbetClientTest {
                         new Servers(List.of(ClientSettings.of(server.url()).withToken(TOKEN)), allocator);
                 Call call = new Call(servers.live().flight(), servers.live().options(), allocator)) {
             call.lend("a", numbers("x", 1, 1, 1));
+            int port = URI.create(server.url()).getPort();
             server.close();
-            server = serve(null, URI.create(server.url()).getPort());
+            server = serve(null, port);
             call.get(Json.object().put("table", "a"));
             assertFails(() -> call.read(FlightStream::getRoot), FlightStatusCode.UNAVAILABLE, "after a table was sent");
         }

@@ -19,14 +19,14 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 from habits import in_rounds
-from race import SLOW_SECONDS, repeat, signature
+from race import median_seconds, signature
 from report import MOST_LEAD
 from runners import Way, run_pandas, run_polars
 from workloads import WORKLOADS, Draw, Tables, Workload
 
 import rabbet
 
-WARM_SECONDS, TIMED_SECONDS = 2.0, 0.5
+WARM_SECONDS, PEER_WARM_SECONDS = 2.0, 0.5
 PEERS = {"polars": run_polars, "pandas": run_pandas}
 FRAMES: dict[str, Callable[[Any], Any]] = {
     "polars": lambda table: pl.DataFrame(table).rechunk(),
@@ -57,11 +57,8 @@ def measure(library: str, is_peer: bool, name: str, folder: Path) -> tuple[float
     tables = {path.stem: pa.ipc.open_file(pa.py_buffer(path.read_bytes())).read_all() for path in folder.iterdir()}
     found = []
     for way in (PEERS[library] if is_peer else partial(run_rabbet, library))(WORKLOADS[name], tables):
-        times, result = repeat(way.run, 1, TIMED_SECONDS if is_peer else WARM_SECONDS)
-        if times[-1] < SLOW_SECONDS / 2:
-            del result
-            times, result = repeat(way.run, 3, TIMED_SECONDS)
-        found.append((statistics.median(times), signature(way.to_arrow(result))))
+        seconds, result = median_seconds(way.run, PEER_WARM_SECONDS if is_peer else WARM_SECONDS)
+        found.append((seconds, signature(way.to_arrow(result))))
     return min(found, default=None)
 
 

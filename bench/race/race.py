@@ -24,7 +24,7 @@ SIMD_SECONDS = 2
 """How long the other SIMD kernels may take to follow the first."""
 
 SLOW_SECONDS = 2
-"""A first run that takes longer is the only one: warming up would change it by little."""
+"""A join that takes longer needs no warm-up. It runs twice, as a virtual machine can take seconds to supply memory."""
 
 
 def repeat(run: Callable[[], Any], least_runs: int, least_seconds: float) -> tuple[list[float], Any]:
@@ -38,11 +38,13 @@ def repeat(run: Callable[[], Any], least_runs: int, least_seconds: float) -> tup
     return times, result
 
 
-def median_seconds(run: Callable[[], Any]) -> tuple[float, Any]:
-    times, result = repeat(run, 1, WARM_SECONDS)
-    if times[0] < SLOW_SECONDS:
-        del result
-        times, result = repeat(run, 3, TIMED_SECONDS)
+def median_seconds(run: Callable[[], Any], warm_seconds: float = WARM_SECONDS) -> tuple[float, Any]:
+    times, result = repeat(run, 1, warm_seconds)
+    del result
+    if times[0] >= SLOW_SECONDS:
+        again, result = repeat(run, 1, 0)
+        return min(*times, *again), result
+    times, result = repeat(run, 3, TIMED_SECONDS)
     return statistics.median(times), result
 
 

@@ -24,7 +24,7 @@ SIMD_SECONDS = 2
 """How long the other SIMD kernels may take to follow the first."""
 
 SLOW_SECONDS = 2
-"""A join that takes longer needs no warm-up. It runs twice, as a virtual machine can take seconds to supply memory."""
+"""A join that takes longer both times runs only twice: warming up would change it by little."""
 
 
 def repeat(run: Callable[[], Any], least_runs: int, least_seconds: float) -> tuple[list[float], Any]:
@@ -39,11 +39,11 @@ def repeat(run: Callable[[], Any], least_runs: int, least_seconds: float) -> tup
 
 
 def median_seconds(run: Callable[[], Any], warm_seconds: float = WARM_SECONDS) -> tuple[float, Any]:
-    times, result = repeat(run, 1, warm_seconds)
+    # A virtual machine can take seconds to supply new memory, and a second run may need some beside the first's result.
+    times, result = repeat(run, 2, warm_seconds)
+    if min(times) >= SLOW_SECONDS:
+        return min(times), result
     del result
-    if times[0] >= SLOW_SECONDS:
-        again, result = repeat(run, 1, 0)
-        return min(*times, *again), result
     times, result = repeat(run, 3, TIMED_SECONDS)
     return statistics.median(times), result
 

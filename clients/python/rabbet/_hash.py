@@ -46,10 +46,10 @@ def buckets(connection: Connection, keys: Sequence[Any], rows: int, count: int) 
 
 
 def split(
-    connection: Connection, batch: pa.RecordBatch, keys: Sequence[str], count: int
+    connection: Connection, batch: pa.RecordBatch, keys: Sequence[Any], count: int
 ) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """The rows of each bucket that has any, in their order."""
-    return grouped(batch, buckets(connection, [batch.column(key) for key in keys], batch.num_rows, count))
+    """The rows of each bucket that has any, in their order, by these arrays of their keys."""
+    return grouped(batch, buckets(connection, keys, batch.num_rows, count))
 
 
 def grouped(batch: pa.RecordBatch, numbers: NDArray[Any]) -> Iterator[tuple[int, pa.RecordBatch]]:

@@ -127,9 +127,11 @@ class ShardedTable:
         for column in (*self.key, *self.shard_by, self.version, self.deleted):
             if column in (*(rename or ()), *_names(drop or ())):
                 raise InvalidRequestError(f'"{column}" cannot be renamed or dropped: the shards know it by its name')
-        with contextlib.closing(self.connect(0)) as connection:
-            for column, kind in self._shard_types(connection).items():
-                if column in (widen or ()) and _hash.are_apart(kind, pa.string()):
+        if widened := set(widen or ()) & set(self.shard_by):
+            with contextlib.closing(self.connect(0)) as connection:
+                types = self._shard_types(connection)
+            for column, kind in types.items():
+                if column in widened and _hash.are_apart(kind, pa.string()):
                     raise InvalidRequestError(f'"{column}" cannot be widened: its UUIDs say which shard has a row')
         change = id or uuid.uuid4().hex
         with self._clients() as shards:
@@ -185,7 +187,7 @@ class ShardedTable:
                     )
             for batch in table.to_batches():
                 keys = [_hash.as_stored(batch.column(column), types.get(column)) for column in self.shard_by]
-                for number, rows in _hash.grouped(batch, _hash.buckets(connection, keys, len(batch), len(routed))):
+                for number, rows in _hash.split(connection, batch, keys, len(self.servers)):
                     routed[number].append(rows)
         return [pa.Table.from_batches(batches, table.schema) for batches in routed]
 

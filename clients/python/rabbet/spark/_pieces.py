@@ -51,7 +51,7 @@ def to_first_cell(batch: pa.RecordBatch) -> Routed:
 
 def by_hash(servers: Servers, keys: Sequence[str], count: int, batch: pa.RecordBatch) -> Routed:
     with servers.from_task() as connection:
-        return _hash.split(connection, batch, keys, count)
+        return _hash.split(connection, batch, [batch.column(key) for key in keys], count)
 
 
 def pack(frame: DataFrame, route: Route, *, is_streamed: bool) -> DataFrame:

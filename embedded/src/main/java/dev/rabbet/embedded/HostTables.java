@@ -108,9 +108,7 @@ final class HostTables implements Catalog, AutoCloseable {
 
     @Override
     public String spelling(String written) {
-        return own.stream().anyMatch(written::equalsIgnoreCase)
-                ? Catalog.super.spelling(written)
-                : session.spelling(written);
+        return spelling(written, own, session);
     }
 
     /** Whether they can be read a second time. */

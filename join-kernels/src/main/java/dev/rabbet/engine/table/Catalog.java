@@ -74,6 +74,13 @@ public interface Catalog {
         return Sql.spelling(written, names());
     }
 
+    /** The same, for a catalog that has tables of its own and leaves the rest to another. */
+    default String spelling(String written, Collection<String> own, Catalog others) {
+        return own.stream().anyMatch(written::equalsIgnoreCase)
+                ? Sql.spelling(written, names())
+                : others.spelling(written);
+    }
+
     static RabbetException unknown(String name, Collection<String> known) {
         return new RabbetException(
                 RabbetException.Code.NOT_FOUND,

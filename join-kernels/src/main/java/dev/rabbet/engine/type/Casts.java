@@ -157,6 +157,11 @@ public final class Casts {
         return out.build(values.validity());
     }
 
+    /** Timestamps in a coarser unit, each at or before its own time, where a cast takes the nearest. */
+    public static Column roundedDown(Type from, Type to, Column values, Scope scope) {
+        return rescale(Integers.of(from, values, scope), to, RoundingMode.FLOOR, scope);
+    }
+
     /** @param rounding of time to a coarser unit, FLOOR or HALF_UP; numbers always round half up */
     private static Column rescale(Integers values, Type to, RoundingMode rounding, Scope scope) {
         Type from = values.type();

@@ -195,9 +195,7 @@ public final class FileCatalog implements Catalog, AutoCloseable {
 
     @Override
     public String spelling(String written) {
-        return tables.keySet().stream().anyMatch(written::equalsIgnoreCase)
-                ? Catalog.super.spelling(written)
-                : others.spelling(written);
+        return spelling(written, tables.keySet(), others);
     }
 
     /** Hands the tables over to a query that outlives this, and closes those that it names. */

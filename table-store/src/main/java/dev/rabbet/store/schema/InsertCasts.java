@@ -1,8 +1,6 @@
 package dev.rabbet.store.schema;
 
 import static dev.rabbet.vector.Memory.doubleAt;
-import static dev.rabbet.vector.Memory.longAt;
-import static dev.rabbet.vector.Memory.setLong;
 
 import dev.rabbet.engine.RabbetException;
 import dev.rabbet.engine.column.Batch;
@@ -13,7 +11,6 @@ import dev.rabbet.engine.column.FixedColumn;
 import dev.rabbet.engine.column.ListColumn;
 import dev.rabbet.engine.column.NullColumn;
 import dev.rabbet.engine.column.StructColumn;
-import dev.rabbet.engine.memory.Buffer;
 import dev.rabbet.engine.memory.Scope;
 import dev.rabbet.engine.refusal.Suggestions;
 import dev.rabbet.engine.type.Casts;
@@ -177,15 +174,7 @@ public final class InsertCasts {
                 || source.tick() >= target.tick()) {
             return null;
         }
-        long step = target.tick() / source.tick();
-        return (column, scope) -> {
-            Buffer ticks = scope.words(column.length());
-            long given = ((FixedColumn) column).address();
-            for (int row = 0; row < column.length(); row++) {
-                setLong(ticks.address(), row, Math.floorDiv(longAt(given, row), step));
-            }
-            return FixedColumn.ofWords(column.length(), column.validity(), ticks);
-        };
+        return (column, scope) -> Casts.roundedDown(source, target, column, scope);
     }
 
     /** pandas makes floats of integers that stand beside a missing value, and rounds those that a float cannot hold. */

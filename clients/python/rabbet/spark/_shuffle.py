@@ -61,8 +61,8 @@ def _to_stripes(servers: Servers, stripes: list[list[int]], batch: pa.RecordBatc
     # By content, not by position: a retried task may get its rows in another order.
     columns = [values for values in batch.columns if not pa.types.is_interval(values.type)]
     with servers.from_task() as connection:
-        numbers = _hash.buckets(connection, columns, batch.num_rows, len(stripes))
-    for stripe, rows in _hash.grouped(batch, numbers):
+        striped = _hash.split(connection, batch, columns, len(stripes))
+    for stripe, rows in striped:
         for cell in stripes[stripe]:
             yield cell, rows
 
